@@ -1,0 +1,90 @@
+/** A policy once loaded: defaults filled in, `each` expanded, single values made lists. */
+import type { ResourceId } from '../azure/ids.ts';
+import type { IdentityName, TypeName } from '../azure/types.ts';
+
+export interface Policy {
+  owner: string;
+  mode: 'enforce' | 'audit';
+  maxRevoke: number;
+  scopes: string[];
+  roles: CustomRole[];
+  rules: Rule[];
+  /** Twelve hex digits that follow the policy's meaning, not its encoding, layout or comments. */
+  hash: string;
+}
+
+export interface Permissions {
+  actions: string[];
+  notActions: string[];
+  dataActions: string[];
+  notDataActions: string[];
+}
+
+export interface CustomRole extends Permissions {
+  name: string;
+  /** The subscription or management group at which the role is addressed. */
+  scope: string;
+  /** Always holds `scope`. */
+  assignableScopes: string[];
+}
+
+export interface Rule {
+  name: string;
+  match: Match;
+  grants: Grant[];
+  sql?: SqlSettings;
+  serviceConnection?: ServiceConnection;
+}
+
+export interface Match {
+  in: string[];
+  types: TypeName[];
+  names?: string[];
+  /** Each key with its allowed values, as typed. */
+  tags: [key: string, values: string[]][];
+}
+
+/** Text in which only placeholders that depend on the resource remain. */
+export type Template = string;
+
+export interface Grant {
+  /** A role's name, or its lower-case GUID when the policy gave a GUID or an id. */
+  role: string;
+  scope: Template;
+  identity: IdentityName;
+  privileged: boolean;
+  condition?: string;
+}
+
+export interface SqlSettings {
+  admin?: { login: string; sid: string };
+  entraOnly?: boolean;
+  tags: [key: string, value: string][];
+}
+
+export interface ServiceConnection {
+  /** With no trailing slash. */
+  organization: string;
+  project: string;
+  name: Template;
+  acceptUntrustedCerts: boolean;
+  /** Secrets are the URLs of Key Vault secrets. */
+  auth:
+    | { type: 'serviceAccount'; token: Template; caCert: Template }
+    | { type: 'kubeconfig'; kubeconfig: Template; context?: Template }
+    | { type: 'azureSubscription'; namespace: string; clusterAdmin: boolean };
+}
+
+/** What matching looks at. */
+export interface Candidate extends ResourceId {
+  /** Keys are lower case. */
+  tags: ReadonlyMap<string, string>;
+}
+
+/**
+ * For each management group's key, the keys of all subscriptions and groups below it.
+ * A group that could not be read is absent, and what depends on it is `unknown`.
+ */
+export type Hierarchy = ReadonlyMap<string, ReadonlySet<string>>;
+
+export type Verdict = 'yes' | 'no' | 'unknown';

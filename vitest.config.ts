@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    exclude: ['test/engine/**', 'test/infra/**'],
+    globalSetup: ['test/rigs/global-setup.ts'],
+    setupFiles: ['test/rigs/loopback-only.cjs'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
