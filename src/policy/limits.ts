@@ -1,0 +1,19 @@
+/** What a policy may hold. docs/policy.md lists the same figures. */
+export const LIMITS = {
+  fileBytes: 4 * 1024 * 1024,
+  /** Characters, and eight for each value, once aliases and `each` are written out. */
+  expandedSize: 16_000_000,
+  aliases: 10_000,
+  nesting: 16,
+  rules: 10_000,
+  grantsPerRule: 100,
+  listLength: 2000,
+  conditionBytes: 8192,
+  // An assignment's description holds these two and a resource id, as JSON, in 2,048 characters.
+  ownerLength: 64,
+  ruleNameLength: 128,
+  textLength: 1024,
+  /** Combinations of tag values that may choose one grant's subscription, management group or resource group. */
+  targetsPerGrant: 1000,
+  problemsShown: 200,
+} as const;

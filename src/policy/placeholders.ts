@@ -1,0 +1,84 @@
+/** Fills in the placeholders that depend on a resource. guards.ts decides where each may stand. */
+import { groupOf, rootOf } from '../azure/ids.ts';
+import { UserError } from '../user-error.ts';
+import type { Candidate, Match, Rule, Template } from './model.ts';
+
+export const PLACEHOLDER = /\$\{([^${}]*)\}/g;
+
+export function placeholdersIn(template: Template): string[] {
+  return Array.from(template.matchAll(PLACEHOLDER), ([, name = '']) => name);
+}
+
+/** The lower-case key that a `tags.KEY` placeholder names. */
+export function tagKeyOf(placeholder: string): string | undefined {
+  return placeholder.startsWith('tags.') ? placeholder.slice('tags.'.length).toLowerCase() : undefined;
+}
+
+export function listedValues(match: Match, tagKey: string | undefined): string[] | undefined {
+  return match.tags.find(([key]) => key.toLowerCase() === tagKey)?.[1];
+}
+
+/** Why the value could change the shape of the template's id or URL, if it could. */
+export function whyUnsafe(value: string, template: Template): string | undefined {
+  if (/^https:/i.test(template)) {
+    return /^[a-z0-9-]+$/i.test(value) ? undefined : "a secret's URL takes only letters, digits and hyphens";
+  }
+  const unsafe = /[/\\?#%*\p{Cc}\p{Cs}]|^\.*$|^\s|\s$/u.test(value);
+  return unsafe ? 'it would not stay within one path segment' : undefined;
+}
+
+function segmentValue(placeholder: string, candidate: Candidate, { match }: Rule): string | undefined {
+  if (placeholder === 'name' || placeholder === 'resourceGroup' || placeholder === 'subscriptionId') {
+    return candidate[placeholder];
+  }
+  // The policy's spelling, so that none of the tag's own text reaches an id.
+  const key = tagKeyOf(placeholder);
+  const actual = candidate.tags.get(key ?? '')?.toLowerCase();
+  return listedValues(match, key)?.find((value) => value.toLowerCase() === actual);
+}
+
+/** For a candidate that matches the rule. */
+export function fill(template: Template, candidate: Candidate, rule: Rule): string {
+  return template.replace(PLACEHOLDER, (whole, placeholder: string) => {
+    if (placeholder === 'id') return candidate.id;
+    const value =
+      placeholder === 'resourceGroupId' ? groupOf(candidate.id) : segmentValue(placeholder, candidate, rule);
+    if (value === undefined) throw new UserError(`Rule ${rule.name} has no value for ${whole} on this resource.`);
+    const reason = placeholder === 'resourceGroupId' ? undefined : whyUnsafe(value, template);
+    if (reason === undefined) return value;
+    const cause = `Rule ${rule.name} cannot put ${JSON.stringify(value)} in place of ${whole}: ${reason}`;
+    throw new UserError(`${cause}. Rename the resource or change the rule.`);
+  });
+}
+
+/** The values of each tag that the template uses, by lower-case key. */
+export function tagChoices(template: Template, match: Match): Map<string, string[]> {
+  const keys = placeholdersIn(template).flatMap((placeholder) => tagKeyOf(placeholder) ?? []);
+  return new Map(keys.map((key) => [key, listedValues(match, key) ?? []]));
+}
+
+/** The template once for every combination of the choices. */
+export function withTags(template: Template, choices: Map<string, string[]>): Template[] {
+  let written = [template];
+  for (const [key, values] of choices) {
+    const put = (text: Template, value: string): Template =>
+      text.replace(PLACEHOLDER, (whole, placeholder: string) => (tagKeyOf(placeholder) === key ? value : whole));
+    written = written.flatMap((text) => values.map((value) => put(text, value)));
+  }
+  return written;
+}
+
+/** As much of a scope as can name a management group, a subscription or a resource group. */
+export function headOf(scope: Template): Template {
+  return scope.split('/', 5).join('/');
+}
+
+export function inOwnSubscription(scope: Template): boolean {
+  return /^(?:\$\{id\}|\$\{resourceGroupId\}|\/[^/]+\/\$\{subscriptionId\})/.test(scope);
+}
+
+/** The keys of the subscriptions and management groups that the rule's grants name outright or through a tag. */
+export function fixedRoots({ grants, match }: Rule): string[] {
+  const heads = grants.filter(({ scope }) => !inOwnSubscription(scope)).map(({ scope }) => headOf(scope));
+  return [...new Set(heads.flatMap((head) => withTags(head, tagChoices(head, match))).map(rootOf))];
+}

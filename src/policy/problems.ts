@@ -1,0 +1,91 @@
+/** Collects what is wrong with a policy file, to tell the user all of it at once. */
+import { closest, distance } from 'fastest-levenshtein';
+import { LineCounter } from 'yaml';
+import { UserError } from '../user-error.ts';
+import { LIMITS } from './limits.ts';
+
+export type Path = readonly PropertyKey[];
+
+/** Ends a path that means a key itself rather than its value. */
+export const KEY = Symbol('key');
+
+/** Records a fault of the value at `path`. A message is a cause and a remedy, a sentence each. */
+export type Report = (path: Path, message: string) => void;
+
+export function under(report: Report, ...prefix: Path): Report {
+  return (path, message) => report([...prefix, ...path], message);
+}
+
+export function quote(text: string): string {
+  return `"${text.length > 200 ? `${text.slice(0, 200)}...` : text}"`;
+}
+
+/** The choice that `typed` is most likely a slip for, if any is close. */
+export function nearest(typed: string, choices: readonly string[]): string | undefined {
+  const lower = choices.map((choice) => choice.toLowerCase());
+  const text = typed.slice(0, 100).toLowerCase();
+  const best = choices.length > 0 ? closest(text, lower) : '';
+  return distance(text, best) <= Math.max(2, best.length / 2) ? choices[lower.indexOf(best)] : undefined;
+}
+
+export function suggest(typed: string, choices: readonly string[]): string {
+  const near = nearest(typed, choices);
+  return near === undefined ? `Use one of: ${choices.slice(0, 20).join(', ')}.` : `Did you mean ${quote(near)}?`;
+}
+
+function printable(text: string): string {
+  const escape = (character: string): string => `\\u${character.codePointAt(0)?.toString(16).padStart(4, '0')}`;
+  return text.replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u00a0]/gu, escape);
+}
+
+export class Problems {
+  readonly lines = new LineCounter();
+  readonly #file: string;
+  readonly #found = new Map<string, { at: number; message: string }>();
+  /** The line of the first syntax error. The parser only guesses at the structure from there on. */
+  #brokenLine = Infinity;
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  get any(): boolean {
+    return this.#found.size > 0;
+  }
+
+  get brokenSyntax(): boolean {
+    return this.#brokenLine < Infinity;
+  }
+
+  lineOf(at: number): number {
+    return Math.max(1, this.lines.linePos(at).line);
+  }
+
+  /** `at` is an offset in the text. */
+  add(at: number, message: string): void {
+    if (this.lineOf(at) < this.#brokenLine) this.#found.set(`${at} ${message}`, { at, message });
+  }
+
+  /** Keeps the first for each line: the rest are usually its echoes. */
+  addSyntax(at: number, message: string): void {
+    const line = this.lineOf(at);
+    this.#brokenLine = Math.min(this.#brokenLine, line);
+    if (!this.#found.has(`${line}`)) this.#found.set(`${line}`, { at, message });
+  }
+
+  /** For a fault after which reading on would be pointless or slow. */
+  stop(at: number, message: string): never {
+    this.#found.set('last', { at, message });
+    throw this.toError();
+  }
+
+  toError(): UserError {
+    const all = [...this.#found.values()].sort((a, b) => a.at - b.at);
+    const lines = all.slice(0, LIMITS.problemsShown).map(({ at, message }) => {
+      const column = this.lines.lineStarts.length > 0 ? this.lines.linePos(at).col : 1;
+      return printable(`${this.#file}:${this.lineOf(at)}:${column}: ${message}`);
+    });
+    if (all.length > lines.length) lines.push(`There are ${all.length - lines.length} more errors. Fix these first.`);
+    return new UserError(lines.join('\n'));
+  }
+}

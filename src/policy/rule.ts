@@ -1,0 +1,81 @@
+/** Builds and checks one rule, once `each` has been written out. */
+import type { TypeName } from '../azure/types.ts';
+import type { Boundary } from './boundary.ts';
+import { buildConnection } from './connection.ts';
+import { buildGrant, type Surroundings } from './grant.ts';
+import type { Match, Rule, SqlSettings } from './model.ts';
+import { KEY, quote, under, type Report } from './problems.ts';
+import { connectionSchema, grantSchema, matchSchema, ruleSchema } from './schema.ts';
+import { partOf, partsOf, validate } from './validate.ts';
+import { trimSlash } from './values.ts';
+
+type Data = Record<string, unknown>;
+
+/** The sections that apply to one type only, which is then the rule's default. */
+const SECTION_TYPES: [section: string, type: TypeName][] = [
+  ['sql', 'sqlServer'],
+  ['serviceConnection', 'managedCluster'],
+];
+
+/** In order of key, so that the policy's hash does not follow the layout. */
+function tagEntries<Value>(tags: Record<string, Value> | undefined, report: Report): [string, Value][] {
+  const entries = Object.entries(tags ?? {});
+  const seen = new Set<string>();
+  for (const [key] of entries) {
+    if (seen.has(key.toLowerCase())) {
+      report(['tags', key, KEY], `the tag ${quote(key)} is repeated, as tag keys compare without case. Keep only one.`);
+    }
+    seen.add(key.toLowerCase());
+  }
+  return entries.sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function buildMatch(data: Data, boundary: Boundary, report: Report): Match | undefined {
+  const typed = partOf(matchSchema, data.match);
+  if (!typed) return undefined;
+  const sections = SECTION_TYPES.filter(([section]) => section in data);
+  const defaults: TypeName[] = sections[0] ? [sections[0][1]] : ['virtualMachine', 'virtualMachineScaleSet'];
+  const types = [...new Set(typed.types ?? defaults)];
+  for (const [section, only] of sections) {
+    if (types.every((type) => type === only)) continue;
+    report(
+      [section, KEY],
+      `"${section}" applies only to the type ${only}. Put it in a rule that matches no other type.`,
+    );
+  }
+  const places = typed.in.map(trimSlash);
+  for (const [index, place] of places.entries()) {
+    if (boundary.subscriptionsMeeting([place])?.size !== 0) continue;
+    report(['match', 'in', index], `nothing in ${quote(place)} is inside "scopes". Correct it, or add it to "scopes".`);
+  }
+  const tags = tagEntries(typed.tags, under(report, 'match'));
+  return { in: places, types, ...(typed.names && { names: typed.names }), tags };
+}
+
+function buildSql(data: unknown, report: Report): SqlSettings | undefined {
+  const typed = partOf(ruleSchema.shape.sql, data);
+  if (!typed) return undefined;
+  const { admin, entraOnly } = typed;
+  return {
+    ...(admin && { admin: { login: admin.login, sid: admin.sid.toLowerCase() } }),
+    ...(entraOnly !== undefined && { entraOnly }),
+    tags: tagEntries(typed.tags, report),
+  };
+}
+
+/** What comes back is whole only if nothing was reported. */
+export function buildRule(data: Data, surroundings: Surroundings, report: Report): Rule | undefined {
+  const valid = validate(ruleSchema, data, report);
+  const match = buildMatch(data, surroundings.boundary, report);
+  const grants = partsOf(grantSchema, data.grant).flatMap((typed, index) =>
+    typed ? buildGrant(typed, match, surroundings, under(report, 'grant', index)) : [],
+  );
+  const sql = buildSql(data.sql, under(report, 'sql'));
+  const connection = partOf(connectionSchema, data.serviceConnection);
+  const serviceConnection = connection && buildConnection(connection, match, under(report, 'serviceConnection'));
+  if (valid && grants.length === 0 && !sql && !serviceConnection) {
+    report([], 'this rule does nothing. Add "grant", "sql" or "serviceConnection", and check that the file is whole.');
+  }
+  const name = String(data.name);
+  return match && { name, match, grants, ...(sql && { sql }), ...(serviceConnection && { serviceConnection }) };
+}

@@ -1,0 +1,118 @@
+/** The shape of a policy file. The descriptions are what editors show. */
+import * as z from 'zod/mini';
+import { TYPE_NAMES } from '../azure/types.ts';
+import { LIMITS } from './limits.ts';
+import { quote } from './problems.ts';
+import * as v from './values.ts';
+
+const required = <Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema =>
+  schema.check(z.describe(description));
+const optional = <Schema extends z.ZodMiniType>(schema: Schema, description: string): z.ZodMiniOptional<Schema> =>
+  z.optional(required(schema, description));
+
+export const matchSchema = v.fields({
+  in: required(v.list(v.place), 'Resource groups, subscriptions or management groups. "*" stays within a segment.'),
+  types: optional(v.list(z.enum(TYPE_NAMES)), 'By default, virtual machines and scale sets.'),
+  names: optional(v.list(v.namePattern), 'Resource names, in which "*" stands for any text.'),
+  tags: optional(v.dictionary(v.list(v.tagValue)), 'Tags that must all be present, each with one of its values.'),
+});
+
+export const grantSchema = v.fields({
+  role: required(v.text(), "A role's name, GUID or definition id."),
+  scope: required(v.template, 'Where the role is assigned, such as ${resourceGroupId}.'),
+  identity: optional(z.enum(['kubelet', 'controlPlane']), "Which of a cluster's identities gets the role."),
+  privileged: optional(v.flag, 'Must be true to grant a role that can change access, tags or machines.'),
+  condition: optional(v.condition, 'An ABAC condition, passed to Azure as written.'),
+});
+
+const sqlSchema = v
+  .fields({
+    admin: optional(v.fields({ login: v.text(), sid: v.guid }), 'The Microsoft Entra administrator.'),
+    entraOnly: optional(v.flag, 'Whether only Microsoft Entra sign-in is allowed.'),
+    tags: optional(v.dictionary(v.tagValue), "Merged into the server's tags."),
+  })
+  .check(v.notEmpty);
+
+const authSchema = z.discriminatedUnion(
+  'type',
+  [
+    v.fields({
+      type: z.literal('serviceAccount'),
+      token: required(v.secretUrl, 'The URL of the Key Vault secret that holds the token.'),
+      caCert: required(v.secretUrl, "The URL of the Key Vault secret that holds the cluster's CA certificate."),
+    }),
+    v.fields({
+      type: z.literal('kubeconfig'),
+      kubeconfig: required(v.secretUrl, 'The URL of the Key Vault secret that holds the kubeconfig.'),
+      context: optional(v.template, 'The context to use from the kubeconfig.'),
+    }),
+    v.fields({
+      type: z.literal('azureSubscription'),
+      namespace: optional(v.text(), 'The Kubernetes namespace; by default, "default".'),
+      clusterAdmin: optional(v.flag, "Whether to use the cluster's admin credentials; by default, false."),
+    }),
+  ],
+  { error: 'the type of "auth" is missing or unknown. Use one of: serviceAccount, kubeconfig, azureSubscription.' },
+);
+
+export const connectionSchema = v.fields({
+  organization: required(v.organization, 'Such as https://dev.azure.com/example.'),
+  project: required(v.text(), "The project's name."),
+  name: required(v.template, "The connection's name, such as aks-${name}."),
+  acceptUntrustedCerts: optional(v.flag, 'By default, false.'),
+  auth: required(authSchema, 'How pipelines sign in to the cluster.'),
+});
+
+export const eachSchema = v.list(v.dictionary(v.tagValue), 1, LIMITS.rules);
+
+export const ruleSchema = v.fields({
+  name: required(v.text(v.atMost(LIMITS.ruleNameLength)), 'Unique in the policy, and recorded on each assignment.'),
+  each: optional(eachSchema, 'Makes one rule per entry, with its values in place of ${each.KEY}.'),
+  match: required(matchSchema, 'Which resources the rule applies to.'),
+  grant: optional(v.list(grantSchema, 1, LIMITS.grantsPerRule), "Roles for each matching resource's identity."),
+  sql: optional(sqlSchema, 'Sign-in settings and tags for each matching SQL server.'),
+  serviceConnection: optional(connectionSchema, 'An Azure DevOps Kubernetes connection to each matching cluster.'),
+});
+
+const action = v.text(
+  (value) =>
+    (!/^(?:\*|[^\s/,]+\/[^\s,]+)$/.test(value) || value.split('*').length > 2) &&
+    `${quote(value)} is not an action. Write it as Microsoft.Compute/snapshots/write, with at most one "*".`,
+);
+
+export const roleSchema = v.fields({
+  name: required(v.text(v.atMost(512)), 'Unique in the tenant. Grants name the role by it.'),
+  scope: required(v.scopeAt('subscription', 'managementGroup'), 'The subscription or management group that holds it.'),
+  actions: optional(v.list(action, 0), 'Control-plane actions that it allows.'),
+  notActions: optional(v.list(action, 0), 'Taken away from actions.'),
+  dataActions: optional(v.list(action, 0), 'Data-plane actions that it allows.'),
+  notDataActions: optional(v.list(action, 0), 'Taken away from dataActions.'),
+  assignableScopes: optional(
+    v.list(v.scopeAt('subscription', 'resourceGroup', 'managementGroup'), 0),
+    'Where it may be assigned, besides its own scope.',
+  ),
+});
+
+const owner = v.text(
+  v.atMost(LIMITS.ownerLength),
+  (value) =>
+    !/^[a-z0-9][a-z0-9._-]*$/i.test(value) &&
+    `${quote(value)} cannot be an owner. Use letters, digits, ".", "_" and "-", as in platform-4f2a.`,
+);
+
+export const policySchema = v.fields({
+  $schema: optional(z.string(), 'For editors; Rolecall ignores it.'),
+  version: required(v.wholeNumber(z.literal(1)), 'The version of this format.'),
+  owner: required(owner, "Marks what this installation makes. Two owners never touch each other's work."),
+  mode: optional(z.enum(['enforce', 'audit']), 'By default, enforce. Audit plans and reports, and writes nothing.'),
+  maxRevoke: optional(
+    v.wholeNumber(z.int().check(z.minimum(0))),
+    'The most living resources that may lose access at once without approval; by default, 20.',
+  ),
+  scopes: required(
+    v.list(v.scopeAt('subscription', 'resourceGroup', 'managementGroup')),
+    'Subscriptions, resource groups or management groups. Rolecall matches and grants only inside them.',
+  ),
+  roles: optional(v.list(roleSchema, 0), 'Custom roles, which grants can then name.'),
+  rules: required(v.list(ruleSchema, 0, LIMITS.rules), 'What each kind of resource should have.'),
+});

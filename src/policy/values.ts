@@ -1,0 +1,153 @@
+/** The kinds of value in a policy. Every scalar arrives as the text that was typed. */
+import * as z from 'zod/mini';
+import { GUID, tryScope, type Scope } from '../azure/ids.ts';
+import { secretUrlFault } from './guards.ts';
+import { LIMITS } from './limits.ts';
+import { quote } from './problems.ts';
+
+export const ANY_SUBSCRIPTION = '00000000-0000-0000-0000-000000000000';
+
+/** Returns a cause and a remedy, or nothing for a good value. */
+type Check = (text: string) => string | false | undefined;
+
+/** A value gets only its first fault reported. */
+function checked(...checks: Check[]): z.ZodMiniString<string> {
+  const firstFault = z.check<string>(({ value, issues }) => {
+    for (const check of checks) {
+      const message = check(value);
+      if (message) return void issues.push({ code: 'custom', input: value, message });
+    }
+  });
+  return z.string().check(z.minLength(1), firstFault);
+}
+
+const notBlank: Check = (text) => text.trim() === '' && 'it is blank.';
+const intact: Check = (text) =>
+  text.includes('\ufffd') && 'a character here could not be read. Save the file as UTF-8.';
+const oneLine: Check = (text) =>
+  /[\p{Cc}\p{Cs}\u200b\ufeff\u202a-\u202e\u2066-\u2069]/u.test(text) &&
+  `${quote(text)} holds a line break or a character that does not print. Remove it.`;
+const unpadded: Check = (text) => text !== text.trim() && `${quote(text)} starts or ends with a space. Remove it.`;
+const fixed: Check = (text) =>
+  text.includes('${') &&
+  `${quote(text)} holds a placeholder that has no value here. Outside a grant's scope and a connection's name and secrets, only \${each.KEY} works, and only in a rule.`;
+
+export const atMost =
+  (limit: number): Check =>
+  (text) =>
+    text.length > limit && `this is longer than ${limit} characters. Shorten it.`;
+
+const LINE = [notBlank, intact, atMost(LIMITS.textLength), oneLine];
+
+export const text = (...checks: Check[]): z.ZodMiniString<string> => checked(...LINE, unpadded, fixed, ...checks);
+export const template = checked(...LINE, unpadded);
+export const tagValue = checked(...LINE, fixed).check(z.meta({ type: ['string', 'number', 'boolean'] }));
+export const guid = text(
+  (value) => !GUID.test(value) && `${quote(value)} is not a GUID. Copy it from Microsoft Entra ID.`,
+);
+export const secretUrl = checked(notBlank, atMost(LIMITS.textLength), (url) => secretUrlFault(trimSlash(url)));
+
+export const condition = checked(
+  notBlank,
+  intact,
+  fixed,
+  (value) =>
+    Buffer.byteLength(value) > LIMITS.conditionBytes &&
+    `the condition is over Azure's limit of ${LIMITS.conditionBytes} bytes. Shorten it.`,
+);
+
+export const namePattern = text(
+  (value) =>
+    /[/?[\]|^,]/.test(value) &&
+    `no resource name can fit ${quote(value)}. Give a list of bare names, in which only "*" is special.`,
+);
+
+export const organization = text(
+  (value) =>
+    !(/^https:\/\/[^\s/\\?#@]+(?:\/[^\s\\?#]*)?$/i.test(value) && URL.canParse(value)) &&
+    'this is not an https URL free of sign-in details and query. Write https://dev.azure.com/ORGANIZATION.',
+);
+
+export function trimSlash(id: string): string {
+  return id.replace(/\/$/, '');
+}
+
+const LEVELS: Record<Scope['level'], string> = {
+  managementGroup: 'management group',
+  subscription: 'subscription',
+  resourceGroup: 'resource group',
+  resource: 'resource',
+};
+
+function scopeFault(typed: string, id: string, levels: Scope['level'][], example: string): string | undefined {
+  const scope = tryScope(id);
+  if (typeof scope !== 'string' && levels.includes(scope.level)) return undefined;
+  const reason = typeof scope === 'string' ? scope : `it names a ${LEVELS[scope.level]}`;
+  const wanted = levels.map((level) => LEVELS[level]).join(' or ');
+  return `${quote(typed)} cannot be used here: ${reason}. Give the id of a ${wanted}, as in ${example}.`;
+}
+
+const noWildcard: Check = (id) => id.includes('*') && `${quote(id)} cannot hold "*". Name each one in full.`;
+
+export const scopeAt = (...levels: Scope['level'][]): z.ZodMiniString<string> =>
+  text(noWildcard, (id) => scopeFault(id, id, levels, '/subscriptions/GUID'));
+
+export const place = text(
+  (pattern) => /^\/providers\//i.test(pattern) && noWildcard(pattern),
+  (pattern) => {
+    const id = pattern.replace(/^(\/subscriptions\/)[\da-f-]*\*[\da-f*-]*(?=\/|$)/i, `$1${ANY_SUBSCRIPTION}`);
+    const levels: Scope['level'][] = ['resourceGroup', 'subscription', 'managementGroup'];
+    return scopeFault(pattern, id, levels, '/subscriptions/*/resourceGroups/web-*');
+  },
+  (pattern) => /[[\]{}|^,]/.test(pattern) && `no group can fit ${quote(pattern)}. Give a list; only "*" is special.`,
+);
+
+/** The schema behind a conversion of typed text. Editors are shown only the schema. */
+function converted<Schema extends z.ZodMiniType>(
+  convert: (typed: unknown) => unknown,
+  schema: Schema,
+): Converted<Schema> {
+  return z.pipe(z.transform(convert as (typed: unknown) => z.input<Schema>), schema as never);
+}
+
+type Converted<Schema extends z.ZodMiniType> = z.ZodMiniType<z.output<Schema>>;
+
+const BOOLEANS = new Map([
+  ['true', true],
+  ['false', false],
+]);
+
+export const flag = converted(
+  (typed) => (typeof typed === 'string' ? (BOOLEANS.get(typed.toLowerCase()) ?? typed) : typed),
+  z.boolean(),
+);
+
+export const wholeNumber = <Schema extends z.ZodMiniType>(schema: Schema): Converted<Schema> =>
+  converted((typed) => (typeof typed === 'string' && /^\d{1,15}$/.test(typed) ? Number(typed) : typed), schema);
+
+/** One value stands for a list of one. */
+export function toList(typed: unknown): unknown[] {
+  return Array.isArray(typed) ? typed : [typed];
+}
+
+export const list = <Item extends z.ZodMiniType>(
+  item: Item,
+  min = 1,
+  max: number = LIMITS.listLength,
+): Converted<z.ZodMiniArray<Item>> =>
+  converted(
+    (typed) => (typed === undefined ? typed : toList(typed)),
+    z.array(item).check(z.minLength(min), z.maxLength(max)),
+  );
+
+export const notEmpty = z.refine<object>((value) => Object.keys(value).length > 0, {
+  error: 'this is empty, which never means "anything". Fill it in or remove it.',
+});
+
+export const dictionary = <Value extends z.ZodMiniType>(
+  value: Value,
+): z.ZodMiniRecord<z.ZodMiniString<string>, Value> => z.record(text(), value).check(notEmpty);
+
+/** The message of an unknown key's issue is the list of valid keys, for validate.ts to choose from. */
+export const fields = <Shape extends z.core.$ZodLooseShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> =>
+  z.strictObject(shape, { error: () => Object.keys(shape).join(' ') });
