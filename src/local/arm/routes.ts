@@ -1,0 +1,17 @@
+import type { Route } from './http.ts';
+import { containerRoutes } from './services/containers.ts';
+import { resourceRoutes } from './services/resources.ts';
+import { roleAssignmentRoutes } from './services/role-assignments.ts';
+import { roleDefinitionRoutes } from './services/role-definitions.ts';
+import { signInRoutes } from './services/sign-in.ts';
+import { tagRoutes } from './services/tags.ts';
+
+/** The first match answers, so a new service goes above `resourceRoutes`, which read any type. */
+export const ROUTES: Route[] = [
+  ...signInRoutes,
+  ...roleAssignmentRoutes,
+  ...roleDefinitionRoutes,
+  ...containerRoutes,
+  ...tagRoutes,
+  ...resourceRoutes,
+];
