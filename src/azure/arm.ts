@@ -1,0 +1,124 @@
+/** One caller's way to Resource Manager. Calls return a Fault rather than throwing. */
+import { createHttpHeaders, createPipelineRequest, type HttpHeaders } from '@azure/core-rest-pipeline';
+import pLimit from 'p-limit';
+import type { Clients } from './clients.ts';
+import { Fault, faultOfReply } from './fault.ts';
+import { toPath } from './ids.ts';
+import type { Call, CallOptions } from './pacer.ts';
+
+/** Bounds the memory held in raw pages. */
+const PAGES_AT_ONCE = 48;
+const KINDS = { GET: 'reads', PUT: 'writes', PATCH: 'writes', DELETE: 'deletes' } as const;
+
+export interface Reply<T> {
+  status: number;
+  headers: HttpHeaders;
+  body: T;
+}
+
+/** With a fault, the rows are only those that came before it. */
+export interface Listing<T> {
+  rows: T[];
+  fault?: Fault;
+  pages: number;
+}
+
+interface Page<T> {
+  value?: T[];
+  nextLink?: string | null;
+}
+
+const unsentReads = new WeakMap<Clients, Map<string, Promise<unknown>>>();
+
+/** Each instance is a lane of its own in the pacer's queues. */
+export class Arm {
+  readonly clients: Clients;
+  private readonly pages = pLimit(PAGES_AT_ONCE);
+
+  constructor(clients: Clients) {
+    this.clients = clients;
+  }
+
+  /** Runs an SDK operation. */
+  call<T>(kind: Call['kind'], target: string, send: (options: CallOptions) => Promise<T>): Promise<T | Fault> {
+    return this.clients.pacer.call({ kind, target, lane: this }, send);
+  }
+
+  /** Joins an equal read that still waits for its turn: not yet sent, it is as fresh as a new one. */
+  read<T>(target: string, send: (options: CallOptions) => Promise<T>): Promise<T | Fault> {
+    const unsent = unsentReads.get(this.clients) ?? new Map<string, Promise<unknown>>();
+    unsentReads.set(this.clients, unsent);
+    const key = target.toLowerCase();
+    const queued = unsent.get(key);
+    if (queued) return queued as Promise<T | Fault>;
+    const close = (): void => void (unsent.get(key) === result && unsent.delete(key));
+    const result = this.clients.pacer.call({ kind: 'reads', target, lane: this, onSend: close }, send).finally(close);
+    unsent.set(key, result);
+    return result;
+  }
+
+  /** `path` is already encoded, and holds its query. It may be a whole URL that Resource Manager gave us. */
+  request<T>(method: keyof typeof KINDS, path: string, body?: unknown): Promise<Reply<T> | Fault> {
+    const { resourceManager } = this.clients.cloud;
+    const url = new URL(path, resourceManager);
+    if (url.origin !== resourceManager) {
+      return Promise.resolve(new Fault('ForeignLink', `Azure linked to ${url.origin}, which is not sent our token.`));
+    }
+    const send = async ({ abortSignal, onResponse }: CallOptions): Promise<Reply<T> | Fault> => {
+      const headers = createHttpHeaders({ accept: 'application/json', 'content-type': 'application/json' });
+      const request = createPipelineRequest({
+        method,
+        url: url.href,
+        headers,
+        body: JSON.stringify(body),
+        abortSignal,
+      });
+      const reply = await this.clients.resourceManager(request);
+      onResponse(reply);
+      if (reply.status >= 300) return faultOfReply(reply);
+      return { status: reply.status, headers: reply.headers, body: JSON.parse(reply.bodyAsText || '{}') as T };
+    };
+    const target = url.pathname + url.search;
+    return method === 'GET' ? this.read(target, send) : this.call(KINDS[method], target, send);
+  }
+
+  async get<T>(path: string): Promise<T | Fault> {
+    const reply = await this.request<T>('GET', path);
+    return reply instanceof Fault ? reply : reply.body;
+  }
+
+  /** Keeps only what `shrink` returns of each row. The SDKs' own pagers cost several times as much per row. */
+  async list<Raw, Row>(path: string, shrink: (raw: Raw) => Row | undefined): Promise<Listing<Row>> {
+    const rows: Row[] = [];
+    const seen = new Set<string>();
+    const end = (fault?: Fault): Listing<Row> => ({ rows, fault, pages: seen.size });
+    let link: string | null | undefined = path;
+    while (link) {
+      if (seen.has(link)) return end(new Fault('BadListing', 'The pages of the listing go round in a circle.', 502));
+      seen.add(link);
+      const page: Page<Raw> | Fault = await this.pages((next: string) => this.get<Page<Raw>>(next), link);
+      if (page instanceof Fault) return end(page);
+      if (!Array.isArray(page.value)) return end(new Fault('BadListing', 'The listing has no `value`.', 502));
+      for (const raw of page.value) {
+        const row = shrink(raw);
+        if (row !== undefined) rows.push(row);
+      }
+      link = page.nextLink;
+    }
+    return end();
+  }
+
+  /** Lists a subscription or management group. If that is forbidden, lists those of its groups that we should have rights on. */
+  async listUnder<Raw, Row>(
+    root: string,
+    groups: string[],
+    suffix: string,
+    shrink: (raw: Raw) => Row | undefined,
+  ): Promise<Listing<Row>> {
+    const whole = await this.list(toPath(root) + suffix, shrink);
+    if (whole.fault?.status !== 403 || groups.length === 0) return whole;
+    const parts = await Promise.all(groups.map((group) => this.list(toPath(group) + suffix, shrink)));
+    const fault = parts.find((part) => part.fault && part.fault.code !== 'ResourceGroupNotFound')?.fault;
+    return { rows: parts.flatMap((part) => part.rows), fault, pages: parts.reduce((sum, part) => sum + part.pages, 1) };
+  }
+}

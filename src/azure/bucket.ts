@@ -1,0 +1,107 @@
+/** Our estimate of one of Resource Manager's token buckets, and the queue of calls that wait on it. */
+import { Fault } from './fault.ts';
+
+/** A longer wait than this is left to the run, which sleeps on a durable timer. */
+export const LONGEST_PAUSE_MS = 10_000;
+
+/** Covers calls that overtake each other on the way. */
+const RESERVE = 2;
+const FULL_RATE_AGAIN_MS = 60_000;
+
+export interface Ticket {
+  sentAt: number;
+  /** How many calls had been answered when this one was sent. */
+  answeredBefore: number;
+}
+
+type Waiter = (turn: Ticket | Fault) => void;
+
+export function throttled(forMs: number): Fault {
+  return new Fault('TooManyRequests', `Azure asked for a pause of ${Math.ceil(forMs / 1000)} s.`, 429, forMs);
+}
+
+export class Bucket {
+  private readonly perMs: number;
+  private size: number;
+  private tokens: number;
+  /** Our part of the refill. It drops on a 429, which means that others draw on the same bucket. */
+  private share = 1;
+  private filledAt = Date.now();
+  private slowedAt = 0;
+  private pausedUntil = 0;
+  private sent = 0;
+  private answered = 0;
+  private timer?: NodeJS.Timeout;
+  /** Served in turn, so that a long queue in one lane does not hold up a short one. */
+  private readonly lanes = new Map<object, Waiter[]>();
+
+  constructor(size: number, perSecond: number) {
+    this.size = this.tokens = size - RESERVE;
+    this.perMs = perSecond / 1000;
+  }
+
+  take(lane: object): Promise<Ticket | Fault> {
+    return new Promise((resolve) => {
+      const queue = this.lanes.get(lane) ?? [];
+      queue.push(resolve);
+      this.lanes.set(lane, queue);
+      this.serve();
+    });
+  }
+
+  /** `remaining` was true at some moment of the call, so it bounds the estimate rather than replacing it. */
+  settle(ticket: Ticket, remaining?: number): void {
+    this.answered += 1;
+    if (remaining === undefined) return;
+    this.refill();
+    const overlapping = this.sent - ticket.answeredBefore;
+    const atLeast = (remaining - RESERVE - overlapping) * this.share;
+    const atMost = remaining + (Date.now() - ticket.sentAt) * this.perMs;
+    this.tokens = Math.min(Math.max(this.tokens, atLeast), atMost);
+    this.size = Math.max(this.size, this.tokens);
+    this.serve();
+  }
+
+  pause(ticket: Ticket, forMs: number): void {
+    this.refill();
+    // Calls sent before the last slowdown tell us nothing new about the rate.
+    if (ticket.sentAt > this.slowedAt) {
+      this.share = Math.max(this.share / 2, 1 / 8);
+      this.slowedAt = Date.now();
+    }
+    this.tokens = 0;
+    this.pausedUntil = Math.max(this.pausedUntil, Date.now() + forMs);
+    this.serve();
+  }
+
+  private refill(): void {
+    const elapsed = Math.max(Date.now() - this.filledAt, 0);
+    this.filledAt += elapsed;
+    this.tokens = Math.min(this.tokens + elapsed * this.perMs * this.share, this.size);
+    this.share = Math.min(this.share + elapsed / FULL_RATE_AGAIN_MS, 1);
+  }
+
+  private serve(): void {
+    clearTimeout(this.timer);
+    this.refill();
+    const pause = this.pausedUntil - Date.now();
+    const refused = pause > LONGEST_PAUSE_MS;
+    for (const [lane, queue] of this.lanes) {
+      if (!refused && (pause > 0 || this.tokens < 1)) {
+        const nextToken = (1 - this.tokens) / (this.perMs * this.share);
+        this.timer = setTimeout(() => this.serve(), Math.max(pause, nextToken, 1));
+        return;
+      }
+      queue.shift()?.(refused ? throttled(pause) : this.issue());
+      // Putting a lane back moves it to the end, where this loop meets it again.
+      this.lanes.delete(lane);
+      if (queue.length > 0) this.lanes.set(lane, queue);
+    }
+  }
+
+  private issue(): Ticket {
+    this.tokens -= 1;
+    this.sent += 1;
+    return { sentAt: Date.now(), answeredBefore: this.answered };
+  }
+}

@@ -1,0 +1,114 @@
+/** The one factory for credentials and SDK clients, so that none can be left on another cloud. */
+import { AuthorizationManagementClient } from '@azure/arm-authorization';
+import type { ComputeManagementClient } from '@azure/arm-compute';
+import type { TokenCredential } from '@azure/core-auth';
+import {
+  bearerTokenAuthenticationPolicy,
+  createDefaultHttpClient,
+  createPipelineFromOptions,
+  type HttpClient,
+  type PipelinePolicy,
+  type SendRequest,
+} from '@azure/core-rest-pipeline';
+import { DefaultAzureCredential } from '@azure/identity';
+import { UserError } from '../user-error.ts';
+import { discoverCloud, parseCloud, type Cloud } from './cloud.ts';
+import { Fault } from './fault.ts';
+import { Pacer } from './pacer.ts';
+import { TYPES } from './types.ts';
+
+/** The pacer retries instead: the SDKs would sleep through any Retry-After, however long. */
+const PIPELINE = {
+  retryOptions: { maxRetries: 0 },
+  redirectOptions: { maxRetries: 0 },
+  userAgentOptions: { userAgentPrefix: 'rolecall' },
+};
+
+/** The SDK's own version is too new to count on in the sovereign clouds. */
+const pinComputeVersion: PipelinePolicy = {
+  name: 'pinComputeVersion',
+  sendRequest: (request, next) => {
+    request.url = `${request.url.split('?')[0]}?api-version=${TYPES.virtualMachine.apiVersion}`;
+    return next(request);
+  },
+};
+
+export class Clients {
+  readonly cloud: Cloud;
+  readonly credential: TokenCredential;
+  readonly pacer = new Pacer();
+  readonly authorization: AuthorizationManagementClient;
+  /** Sends a request to Resource Manager, for what needs no SDK operation. */
+  readonly resourceManager: SendRequest;
+  /** What any SDK client is made with. */
+  readonly options: typeof PIPELINE & { httpClient: HttpClient };
+  private readonly tokenScope: string;
+  private readonly computeClients = new Map<string, ComputeManagementClient>();
+
+  constructor(cloud: Cloud, credential: TokenCredential, httpClient: HttpClient = createDefaultHttpClient()) {
+    this.cloud = cloud;
+    this.credential = credential;
+    this.options = { ...PIPELINE, httpClient };
+    this.tokenScope = `${cloud.audience}/.default`;
+    // Every operation that we call takes its scope as an argument, so the client needs no subscription.
+    this.authorization = new AuthorizationManagementClient(credential, '', {
+      ...this.options,
+      endpoint: cloud.resourceManager,
+      credentialScopes: [this.tokenScope],
+    });
+    this.resourceManager = this.sender(this.tokenScope);
+  }
+
+  /** Sends requests with a token for one audience. */
+  sender(tokenScope: string): SendRequest {
+    const pipeline = createPipelineFromOptions(PIPELINE);
+    pipeline.addPolicy(bearerTokenAuthenticationPolicy({ credential: this.credential, scopes: tokenScope }));
+    return (request) => pipeline.sendRequest(this.options.httpClient, request);
+  }
+
+  async compute(subscriptionId: string): Promise<ComputeManagementClient> {
+    const sdk = await import('@azure/arm-compute');
+    const client =
+      this.computeClients.get(subscriptionId) ??
+      new sdk.ComputeManagementClient(this.credential, subscriptionId, {
+        ...this.options,
+        endpoint: this.cloud.resourceManager,
+        // Without this it asks for the public cloud's audience, whatever its endpoint.
+        credentials: { scopes: [this.tokenScope] },
+        additionalPolicies: [{ policy: pinComputeVersion, position: 'perCall' }],
+      });
+    this.computeClients.set(subscriptionId, client);
+    return client;
+  }
+
+  /** Who we are to Azure, from our own token. */
+  async caller(): Promise<{ objectId?: string; tenantId?: string }> {
+    const token = (await this.credential.getToken(this.tokenScope))?.token ?? '';
+    const claims = Buffer.from(token.split('.')[1] ?? '', 'base64url').toString() || '{}';
+    const { oid, tid } = JSON.parse(claims) as { oid?: string; tid?: string };
+    return { objectId: oid, tenantId: tid };
+  }
+}
+
+async function resolveCloud(setting: string | undefined): Promise<Cloud> {
+  const named = parseCloud(setting);
+  if (!(named instanceof URL)) return named;
+  const call = { kind: 'reads', target: named.origin, lane: {} } as const;
+  const cloud = await new Pacer().call(call, ({ abortSignal }) => discoverCloud(named, abortSignal));
+  if (!(cloud instanceof Fault)) return cloud;
+  const hint = cloud.code === 'UntrustedCertificate' ? '; name its CA in NODE_EXTRA_CA_CERTS' : '';
+  throw new UserError(
+    `ROLECALL_CLOUD (--cloud) is ${named.origin}, but its /metadata/endpoints could not be read: ${cloud.message}${hint}`,
+  );
+}
+
+export async function connect(cloudSetting: string | undefined): Promise<Clients> {
+  const cloud = await resolveCloud(cloudSetting);
+  try {
+    // Instance discovery would ask the public cloud about the authority that the setting has already settled.
+    const options = { authorityHost: cloud.authority, disableInstanceDiscovery: true };
+    return new Clients(cloud, new DefaultAzureCredential(options));
+  } catch (error) {
+    throw new UserError(`The AZURE_* credential settings are wrong: ${(error as Error).message}`);
+  }
+}

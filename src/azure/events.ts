@@ -1,0 +1,91 @@
+/** Turns events into hints. Nothing else of an event, least of all its claims, goes further. */
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { UserError } from '../user-error.ts';
+import { keyOf, tryResourceId, tryScope } from './ids.ts';
+import { TYPES, TYPE_NAMES } from './types.ts';
+
+/** Event Grid's own limit for an event, and for an array of them. */
+export const MAX_MESSAGE_BYTES = 1024 * 1024;
+
+const TAGS_SUFFIX = /\/providers\/Microsoft\.Resources\/tags\/default$/i;
+const MANAGED_TYPE = new RegExp(TYPE_NAMES.map((name) => TYPES[name].armType).join('|'), 'i');
+const OBJECT_ID_CLAIM = 'http://schemas.microsoft.com/identity/claims/objectidentifier';
+
+export type Hint =
+  | { look: 'resource'; id: string; deleted: boolean; at?: number }
+  /** `by` is the object id of whoever deleted an assignment, so that our own deletions can be told apart. */
+  | { look: 'everywhere'; by?: string };
+
+type Json = Record<string, unknown>;
+
+const objectOf = (value: unknown): Json => (typeof value === 'object' && value !== null ? (value as Json) : {});
+const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+
+function hintOf(event: Json): Hint | undefined {
+  const type = textOf(event.eventType) ?? textOf(event.type);
+  if (!type || !('data' in event || 'subject' in event)) {
+    throw new UserError(
+      'The message is not an Event Grid event or a CloudEvent: it lacks a type, or both subject and data.',
+    );
+  }
+  if (!/^Microsoft\.(Resources\.Resource|ResourceNotifications\.Resources\.)/i.test(type)) return undefined;
+
+  const data = objectOf(event.data);
+  if (/\/moveResources\/action$/i.test(textOf(data.operationName) ?? '')) return { look: 'everywhere' };
+  const subject = textOf(data.resourceUri) ?? textOf(objectOf(data.resourceInfo).id) ?? textOf(event.subject) ?? '';
+  const deleted = /(DeleteSuccess|\.Deleted)$/i.test(type) && !TAGS_SUFFIX.test(subject);
+  if (deleted && /\/providers\/Microsoft\.Authorization\/roleAssignments\/[^/]+$/i.test(subject)) {
+    return { look: 'everywhere', by: textOf(objectOf(data.claims)[OBJECT_ID_CLAIM])?.toLowerCase() };
+  }
+
+  const scope = tryScope(subject.replace(TAGS_SUFFIX, ''));
+  if (typeof scope === 'string') {
+    // Other providers' ids take shapes that ours never do; only a bad id of a managed type is a bad message.
+    if (subject !== '' && !MANAGED_TYPE.test(subject)) return undefined;
+    throw new UserError(`The event's subject is not a usable resource id: ${scope}.`);
+  }
+  if (scope.level === 'resourceGroup') return deleted ? { look: 'everywhere' } : undefined;
+  if (typeof tryResourceId(scope.id) === 'string') return undefined;
+  const at = Date.parse(textOf(event.eventTime) ?? textOf(event.time) ?? '');
+  return { look: 'resource', id: scope.id, deleted, at: Number.isNaN(at) ? undefined : at };
+}
+
+function parseJson(text: string): unknown {
+  if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES)
+    throw new UserError('The message is larger than the limit of 1 MiB.');
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message quotes the text, which may hold personal data.
+    throw new UserError('The message is not JSON.');
+  }
+}
+
+/** Takes one event or an array, as bytes, text or parsed JSON. Throws a UserError if it is not events. */
+export function parseEvents(message: unknown): Hint[] {
+  const text = message instanceof Uint8Array ? legacyHookDecode(message) : message;
+  // The host hands over most messages already parsed, and the size limit holds for those too.
+  const events = [parseJson(typeof text === 'string' ? text : (JSON.stringify(text) ?? ''))].flat();
+  return events.flatMap((event) => hintOf(objectOf(event)) ?? []);
+}
+
+export interface Named {
+  resourceIds: string[];
+  /** The keys of those that every event called deleted. Waiting for them to show up would be pointless. */
+  deleted: string[];
+  /** When the earliest event happened. */
+  eventAt?: number;
+}
+
+export function resourcesIn(hints: Hint[]): Named {
+  const named = new Map<string, { id: string; deleted: boolean }>();
+  let eventAt: number | undefined;
+  for (const hint of hints) {
+    if (hint.look !== 'resource') continue;
+    const key = keyOf(hint.id);
+    named.set(key, { id: hint.id, deleted: hint.deleted && (named.get(key)?.deleted ?? true) });
+    if (hint.at !== undefined) eventAt = Math.min(eventAt ?? hint.at, hint.at);
+  }
+  const resourceIds = [...named.values()].map(({ id }) => id);
+  return { resourceIds, deleted: [...named].filter(([, { deleted }]) => deleted).map(([key]) => key), eventAt };
+}

@@ -1,0 +1,58 @@
+/** What went wrong in a call, as a value that is safe to log. */
+import type { PipelineResponse } from '@azure/core-rest-pipeline';
+
+const TOKENS_AND_ADDRESSES = /Bearer \S+|eyJ[\w-]+\.[\w.-]+|[\w.+#-]{1,128}@[\w-]+\.[\w.-]+/g;
+const SIGN_IN_ERRORS = /^(CredentialUnavailable|(Aggregate)?Authentication(Required)?)Error$/;
+const MAX_MESSAGE = 600;
+
+export class Fault {
+  readonly code: string;
+  readonly message: string;
+  /** Absent when no reply came. */
+  readonly status?: number;
+  readonly retryAfterMs?: number;
+
+  constructor(code: string, message: string, status?: number, retryAfterMs?: number) {
+    this.code = code;
+    this.message = message
+      .slice(0, 20_000)
+      .replace(TOKENS_AND_ADDRESSES, '***')
+      .replace(/\s+/g, ' ')
+      .slice(0, MAX_MESSAGE);
+    this.status = status;
+    this.retryAfterMs = retryAfterMs;
+  }
+
+  /** Whether the same call may well succeed if it is simply made again. */
+  get transient(): boolean {
+    if (this.status === undefined) return this.code === 'NoReply';
+    return this.status === 408 || this.status === 429 || (this.status >= 500 && this.status !== 501);
+  }
+}
+
+interface ErrorBody {
+  code?: string;
+  message?: string;
+  error?: ErrorBody;
+}
+
+export function faultOfReply({ status, headers, bodyAsText }: PipelineResponse): Fault {
+  let body: ErrorBody | undefined;
+  try {
+    body = JSON.parse(bodyAsText ?? '') as ErrorBody | undefined;
+  } catch {
+    // Gateways answer in HTML; the status then tells the story.
+  }
+  // Compute's 429 lacks the `error` wrapper.
+  const { code = `Http${status}`, message = `Azure answered ${status}.` } = body?.error ?? body ?? {};
+  const seconds = Number(headers.get('retry-after'));
+  return new Fault(String(code), String(message), status, seconds > 0 ? seconds * 1000 : undefined);
+}
+
+/** For a call that threw before any reply. */
+export function faultOfError(error: unknown): Fault {
+  const { name, message, code } = error as NodeJS.ErrnoException;
+  if (SIGN_IN_ERRORS.test(name)) return new Fault('SignInFailed', message);
+  if (/CERT|SIGNATURE/.test(code ?? '')) return new Fault('UntrustedCertificate', message);
+  return new Fault('NoReply', name === 'AbortError' ? 'Azure did not answer in time.' : message);
+}

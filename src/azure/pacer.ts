@@ -1,0 +1,104 @@
+/** Every Azure call goes through here for its turn, its timeout and its short retries. */
+import type { PipelineResponse } from '@azure/core-rest-pipeline';
+import { metrics } from '@opentelemetry/api';
+import { Bucket, LONGEST_PAUSE_MS, throttled } from './bucket.ts';
+import { Fault, faultOfError, faultOfReply } from './fault.ts';
+
+const LIMITS = {
+  reads: { size: 250, perSecond: 25, timeoutMs: 20_000 },
+  writes: { size: 200, perSecond: 10, timeoutMs: 30_000 },
+  deletes: { size: 200, perSecond: 10, timeoutMs: 30_000 },
+};
+const ATTEMPTS = 4;
+const NO_MORE_ATTEMPTS_AFTER_MS = 40_000;
+const COMPUTE_THROTTLE = 'OperationNotAllowed';
+
+export interface Call {
+  kind: keyof typeof LIMITS;
+  /** What is called: a resource id or path, or the URL of another service. It chooses the bucket. */
+  target: string;
+  lane: object;
+  /** Runs as each attempt leaves. */
+  onSend?: () => void;
+}
+
+/** In the shape that SDK operations take. */
+export interface CallOptions {
+  abortSignal: AbortSignal;
+  onResponse: (reply: PipelineResponse) => void;
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+export async function withTimeout<T>(ms: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(), ms);
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function remainingIn(reply: PipelineResponse | undefined, kind: Call['kind']): number | undefined {
+  const header = (level: string): string | undefined => reply?.headers.get(`x-ms-ratelimit-remaining-${level}-${kind}`);
+  const remaining = Number(header('subscription') ?? header('tenant'));
+  return Number.isNaN(remaining) ? undefined : remaining;
+}
+
+export class Pacer {
+  private readonly buckets = new Map<string, Bucket>();
+  /** Pauses that a provider asked for one target alone. */
+  private readonly pausedUntil = new Map<string, number>();
+
+  async call<T>(call: Call, send: (options: CallOptions) => Promise<T>): Promise<T | Fault> {
+    const started = Date.now();
+    for (let attempt = 1; ; attempt += 1) {
+      const result = await this.attempt(call, send);
+      if (!(result instanceof Fault) || !result.transient) return result;
+      const pause = result.retryAfterMs ?? 0;
+      const spent = attempt === ATTEMPTS || Date.now() - started > NO_MORE_ATTEMPTS_AFTER_MS;
+      if (spent || pause > LONGEST_PAUSE_MS) return result;
+      await sleep(Math.max(pause, 100 * 2 ** attempt * (0.5 + Math.random() / 2)));
+    }
+  }
+
+  private async attempt<T>(call: Call, send: (options: CallOptions) => Promise<T>): Promise<T | Fault> {
+    const target = `${call.kind} ${call.target.toLowerCase()}`;
+    const pause = (this.pausedUntil.get(target) ?? 0) - Date.now();
+    if (pause > LONGEST_PAUSE_MS) return throttled(pause);
+    if (this.pausedUntil.delete(target) && pause > 0) await sleep(pause);
+
+    const bucket = this.bucketFor(call);
+    const ticket = await bucket.take(call.lane);
+    if (ticket instanceof Fault) return ticket;
+    call.onSend?.();
+    let reply: PipelineResponse | undefined;
+    const onResponse = (received: PipelineResponse): void => void (reply = received);
+    const result = await withTimeout(LIMITS[call.kind].timeoutMs, (abortSignal) =>
+      send({ abortSignal, onResponse }),
+    ).catch((error: unknown) => {
+      // SDK operations throw on an error status, and some throw on a success that they did not expect.
+      reply ??= (error as { response?: PipelineResponse }).response;
+      return reply && reply.status >= 300 ? faultOfReply(reply) : faultOfError(error);
+    });
+    bucket.settle(ticket, remainingIn(reply, call.kind));
+    if (!(result instanceof Fault)) return result;
+
+    if (result.status === 429)
+      metrics.getMeter('rolecall').createCounter('rolecall.throttled').add(1, { kind: call.kind });
+    if (result.status === 429 && result.code !== COMPUTE_THROTTLE) bucket.pause(ticket, result.retryAfterMs ?? 1000);
+    else if (result.retryAfterMs) this.pausedUntil.set(target, Date.now() + result.retryAfterMs);
+    return result;
+  }
+
+  private bucketFor({ kind, target }: Call): Bucket {
+    const owner = /^(\/subscriptions|https:\/)\/[^/?]+/i.exec(target)?.[0] ?? 'tenant';
+    const key = `${kind} ${owner.toLowerCase()}`;
+    const bucket = this.buckets.get(key) ?? new Bucket(LIMITS[kind].size, LIMITS[kind].perSecond);
+    this.buckets.set(key, bucket);
+    return bucket;
+  }
+}

@@ -1,0 +1,85 @@
+/** Role definitions on the wire. A role is always addressed at a scope: the id of a management group's role has none. */
+import type { Arm, Listing } from './arm.ts';
+import { sdkScope } from './assignments.ts';
+import { Fault } from './fault.ts';
+import { keyOf, toPath } from './ids.ts';
+import { isAbsent } from './remedies.ts';
+
+const COLLECTION = '/providers/Microsoft.Authorization/roleDefinitions';
+const VERSION = 'api-version=2022-04-01';
+
+type Permissions = Record<'actions' | 'notActions' | 'dataActions' | 'notDataActions', string[]>;
+
+export interface Role {
+  guid: string;
+  name: string;
+  builtIn: boolean;
+  description: string;
+  permissions: Permissions[];
+  assignableScopes: string[];
+}
+
+interface Body {
+  name: string;
+  properties: {
+    roleName: string;
+    type: string;
+    description?: string | null;
+    permissions?: Partial<Permissions>[];
+    assignableScopes?: string[];
+  };
+}
+
+function toRole({ name, properties }: Body): Role {
+  return {
+    guid: keyOf(name),
+    name: properties.roleName,
+    builtIn: properties.type === 'BuiltInRole',
+    description: properties.description ?? '',
+    permissions: (properties.permissions ?? []).map((block) => ({
+      actions: block.actions ?? [],
+      notActions: block.notActions ?? [],
+      dataActions: block.dataActions ?? [],
+      notDataActions: block.notDataActions ?? [],
+    })),
+    assignableScopes: properties.assignableScopes ?? [],
+  };
+}
+
+export function roleId(scope: string, guid: string): string {
+  return `${scope}${COLLECTION}/${guid}`;
+}
+
+function listRoles(arm: Arm, scope: string, filter: string): Promise<Listing<Role>> {
+  return arm.list(`${toPath(scope)}${COLLECTION}?${VERSION}&$filter=${encodeURIComponent(filter)}`, toRole);
+}
+
+export function listCustomRoles(arm: Arm, scope: string): Promise<Listing<Role>> {
+  return listRoles(arm, scope, "type eq 'CustomRole'");
+}
+
+export async function findRole(arm: Arm, scope: string, name: string): Promise<Role | 'gone' | Fault> {
+  const { rows, fault } = await listRoles(arm, scope, `roleName eq '${name.replaceAll("'", "''")}'`);
+  return rows.find((role) => keyOf(role.name) === keyOf(name)) ?? (fault && !isAbsent(fault) ? fault : 'gone');
+}
+
+export async function readRole(arm: Arm, scope: string, guid: string): Promise<Role | 'gone' | Fault> {
+  const body = await arm.get<Body>(`${toPath(roleId(scope, guid))}?${VERSION}`);
+  if (body instanceof Fault) return isAbsent(body) ? 'gone' : body;
+  return toRole(body);
+}
+
+/** Not through the SDK, which throws when Azure answers 200. */
+export async function putRole(arm: Arm, scope: string, role: Role): Promise<Fault | undefined> {
+  const { name: roleName, description, permissions, assignableScopes } = role;
+  const properties = { roleName, type: 'CustomRole', description, permissions, assignableScopes };
+  const reply = await arm.request('PUT', `${toPath(roleId(scope, role.guid))}?${VERSION}`, { properties });
+  return reply instanceof Fault ? reply : undefined;
+}
+
+export async function deleteRole(arm: Arm, scope: string, guid: string): Promise<Fault | undefined> {
+  const reply = await arm.call('deletes', roleId(scope, guid), (options) =>
+    arm.clients.authorization.roleDefinitions.delete(sdkScope(scope), guid, options),
+  );
+  return reply instanceof Fault && !isAbsent(reply) ? reply : undefined;
+}

@@ -1,0 +1,111 @@
+/** Carries out a plan in a safe order. A dry run goes the same way, and stops short of each write. */
+import pLimit from 'p-limit';
+import { Arm } from '../azure/arm.ts';
+import { keyOf, parseResourceId, rootOf } from '../azure/ids.ts';
+import { NO_ROOM } from '../azure/remedies.ts';
+import { readResource, type Sighting } from '../azure/resources.ts';
+import type { Change, Finding } from './change.ts';
+import type { ReadyStep, Round } from './kind.ts';
+
+/** Enough to use a subscription's whole burst. Shared out among subscriptions, which bounds open connections. */
+const RESOURCES_AT_ONCE = 500;
+const PER_SUBSCRIPTION = { least: 4, most: 250 };
+
+/** After this no further resource is begun, so that no plan grows stale and no activity runs long. */
+const BUDGET_MS = 60_000;
+
+export interface Applied {
+  changes: Change[];
+  findings: Finding[];
+  /** The resources that a write may have reached, whatever it answered. */
+  touched: Set<string>;
+  /** Direct reads that failed or contradicted the plan, by key. */
+  contradicted: Map<string, Sighting>;
+  /** Whether the budget ran out. */
+  unfinished: boolean;
+}
+
+function groupBy<T>(items: T[], keyFor: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyFor(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+export async function applySteps(
+  round: Round,
+  steps: ReadyStep[],
+  onChange: (change: Change) => void,
+): Promise<Applied> {
+  const applied: Applied = {
+    changes: [],
+    findings: [],
+    touched: new Set(),
+    contradicted: new Map(),
+    unfinished: false,
+  };
+  const crowdedOut = new Map<ReadyStep, Finding>();
+  const deadline = round.input.dryRun ? Infinity : Date.now() + BUDGET_MS;
+  // A lane of their own keeps revocations, and the grants that go before them, from queueing behind the rest.
+  const urgently = { ...round, arm: new Arm(round.arm.clients) };
+
+  async function write(at: Round, step: ReadyStep): Promise<void> {
+    if (round.input.dryRun) return void applied.changes.push(step.change);
+    if (step.stage === 'grant' || step.evidence) applied.touched.add(step.change.resource);
+    const outcome = await step.apply(at);
+    crowdedOut.delete(step);
+    if (outcome === 'done') {
+      applied.changes.push(step.change);
+      onChange(step.change);
+    } else if (outcome !== 'moot') {
+      if (outcome.code === NO_ROOM) crowdedOut.set(step, outcome);
+      else applied.findings.push(outcome);
+    }
+  }
+
+  const writeAll = (at: Round, some: ReadyStep[], stage: ReadyStep['stage']): Promise<unknown> =>
+    Promise.all(some.filter((step) => step.stage === stage).map((step) => write(at, step)));
+
+  async function confirmed(resource: string): Promise<boolean> {
+    const id = parseResourceId(resource);
+    const { inventory } = round.estate;
+    if (inventory.direct.get(id.key) === 'gone') return true;
+    const sighting = await readResource(urgently.arm, id);
+    if (!inventory.agrees(id, sighting)) applied.contradicted.set(id.key, sighting);
+    return !applied.contradicted.has(id.key);
+  }
+
+  async function serve(own: ReadyStep[]): Promise<void> {
+    applied.unfinished ||= Date.now() > deadline;
+    if (applied.unfinished) return;
+    const revocations = own.filter(({ stage }) => stage === 'revoke');
+    await writeAll(revocations.length > 0 ? urgently : round, own, 'grant');
+    await Promise.all(
+      groupBy(revocations, ({ change }) => keyOf(change.resource)).map(async (ofOne) => {
+        const doubtful = ofOne.find(({ evidence }) => evidence);
+        if (!doubtful || (await confirmed(doubtful.change.resource))) await writeAll(urgently, ofOne, 'revoke');
+      }),
+    );
+  }
+
+  async function serveAll(some: ReadyStep[]): Promise<void> {
+    const byResource = groupBy(some, ({ successor, change }) => keyOf(successor ?? change.resource));
+    const queues = groupBy(
+      byResource,
+      (own) => `${rootOf(own[0]?.change.scope ?? '')} ${own.some(({ stage }) => stage === 'revoke')}`,
+    );
+    const share = Math.floor(RESOURCES_AT_ONCE / queues.length);
+    const width = Math.min(Math.max(share, PER_SUBSCRIPTION.least), PER_SUBSCRIPTION.most);
+    await Promise.all(queues.map((queue) => pLimit(width).map(queue, serve)));
+  }
+
+  await writeAll(round, steps, 'prepare');
+  await serveAll(steps.filter(({ stage }) => stage === 'grant' || stage === 'revoke'));
+  if (applied.changes.some(({ action }) => action === 'delete')) await serveAll([...crowdedOut.keys()]);
+  if (!applied.unfinished) await writeAll(round, steps, 'tidy');
+  return { ...applied, findings: [...applied.findings, ...crowdedOut.values()] };
+}

@@ -1,0 +1,42 @@
+/** A principal can outlive its resource's id, by a move, or be shared. This says where another claimant could be. */
+import { rootOf, type ResourceId } from '../../azure/ids.ts';
+import { isLiving } from '../../azure/resources.ts';
+import { TYPE_NAMES, TYPES } from '../../azure/types.ts';
+import { fixedRoots } from '../../policy/placeholders.ts';
+import type { Shelf } from '../inventory.ts';
+import type { View } from '../kind.ts';
+import type { Row } from './ownership.ts';
+import { principalsOf } from './wants.ts';
+
+const SHARING_TYPES = TYPE_NAMES.filter((type) => TYPES[type].sharesIdentity);
+
+/** Returns a function that gives the listings which must be complete before an assignment can go. */
+export function claimShelves({ policy, estate }: View): (row: Row, resource: ResourceId) => Shelf[] {
+  const known = new Map<string, Shelf[]>();
+  return (row, resource) => {
+    const { type, subscriptionId } = resource;
+    const sighting = estate.inventory.find(resource);
+    const stillItsOwn = isLiving(sighting) && principalsOf(sighting).includes(row.principal);
+    if (stillItsOwn && !TYPES[type].sharesIdentity) return [];
+
+    const target = rootOf(row.scope);
+    const key = `${target} ${subscriptionId} ${type} ${stillItsOwn}`;
+    let shelves = known.get(key);
+    if (!shelves) {
+      const types = TYPES[type].sharesIdentity ? SHARING_TYPES : [type];
+      // From another subscription, only a rule that names the target's outright can reach it.
+      const reaching = policy.rules.filter((rule) => fixedRoots(rule).includes(target));
+      const nearby = (shelf: Shelf): boolean =>
+        shelf.subscriptionId === subscriptionId || `/subscriptions/${shelf.subscriptionId}` === target;
+      const own =
+        stillItsOwn || !estate.places.subscriptionIds.includes(subscriptionId) ? [] : [{ subscriptionId, type }];
+      shelves = [
+        ...own,
+        ...estate.shelvesFor(policy.rules, types).filter(nearby),
+        ...estate.shelvesFor(reaching, types),
+      ];
+      known.set(key, shelves);
+    }
+    return shelves;
+  };
+}

@@ -1,0 +1,162 @@
+/** Reads all that the assignment planner needs. */
+import { probeTarget } from '../../azure/assignments.ts';
+import type { Fault } from '../../azure/fault.ts';
+import { groupOf, keyOf, rootOf, tryScope } from '../../azure/ids.ts';
+import { fixedRoots } from '../../policy/placeholders.ts';
+import type { Round } from '../kind.ts';
+import type { Resolved } from '../roles/catalogue.ts';
+import { claimShelves } from './claims.ts';
+import { Journal } from './journal.ts';
+import { listRoots, type Listed } from './listing.ts';
+import { toRow, tripleOf, type Row } from './ownership.ts';
+import { askedOf, principalsOf, type Ask, type Asked } from './wants.ts';
+
+/** With fewer grants than this on a target, the writes themselves are the cheapest probe. */
+const WRITES_WORTH_A_PROBE = 3;
+
+export interface Observed extends Omit<Asked, 'findings'>, Listed {
+  /** By the lower-case name or GUID that was looked up. */
+  roles: Map<string, Resolved>;
+  /** Our assignments that belong to this round, and that nothing asks for. */
+  unwanted: Row[];
+  /** By the target's key. */
+  missingTargets: Map<string, Fault>;
+  /** The journal's count when the listings began. */
+  listedAt: number;
+  /** The subscriptions that have refused a write for want of room, and not had a deletion since. */
+  full: Map<string, Fault>;
+}
+
+export function tripleFor({ scope, principal, grant }: Ask, roles: Observed['roles']): string | undefined {
+  const role = roles.get(keyOf(grant.role));
+  return role && 'guid' in role ? tripleOf({ scope, principal, role: role.guid }) : undefined;
+}
+
+/** Where the named resources could hold assignments under this policy. A sweep looks everywhere. */
+function rootsToList({ estate, input }: Round): string[] | undefined {
+  if (!estate.named || input.intent === 'destroy') return undefined;
+  const ids = [...estate.named.values()].filter(({ id }) => estate.within(id) === 'yes');
+  const targets = [...new Set(ids.flatMap((id) => estate.rulesNear(id)))].flatMap(fixedRoots);
+  return [
+    ...ids.map(({ id }) => rootOf(id)),
+    ...targets.filter((root) => estate.places.roots.has(root)),
+    ...(input.alsoIn ?? []),
+  ];
+}
+
+async function resolveRoles(
+  { catalogue }: Round,
+  needs: Iterable<{ role: string; scope: string }>,
+  roles: Observed['roles'],
+): Promise<void> {
+  const scopes = new Map<string, { role: string; at: Set<string> }>();
+  for (const { role, scope } of needs) {
+    const key = keyOf(role);
+    if (!roles.has(key)) scopes.set(key, { role, at: (scopes.get(key)?.at ?? new Set<string>()).add(scope) });
+  }
+  await Promise.all(
+    Array.from(scopes, async ([key, { role, at }]) => roles.set(key, await catalogue.resolve(role, [...at]))),
+  );
+}
+
+async function probeTargets({ arm, input }: Round, missing: Ask[], rows: Iterable<Row>): Promise<Map<string, Fault>> {
+  const targets = new Map<string, { scope: string; writes: number }>();
+  for (const { scope, resource } of missing) {
+    const key = keyOf(scope);
+    const certain = key === rootOf(scope) || key === resource.key || key === groupOf(resource.key);
+    if (!certain) targets.set(key, { scope, writes: (targets.get(key)?.writes ?? 0) + 1 });
+  }
+  // A plan makes no write that could tell, and a retry has already been told once.
+  const always = input.dryRun || input.stalledSince !== undefined;
+  if (!always && targets.size > 0) for (const { scope } of rows) targets.delete(keyOf(scope));
+  const faults = new Map<string, Fault>();
+  await Promise.all(
+    Array.from(targets, async ([key, { scope, writes }]) => {
+      const fault = always || writes >= WRITES_WORTH_A_PROBE ? await probeTarget(arm, scope) : undefined;
+      if (fault) faults.set(key, fault);
+    }),
+  );
+  return faults;
+}
+
+export async function read(round: Round): Promise<Observed> {
+  const { arm, policy, estate, input } = round;
+  const journal = Journal.of(arm.clients);
+  const listedAt = journal.serial;
+  const roles: Observed['roles'] = new Map();
+  const ask = async (): Promise<Asked> => {
+    const fresh = askedOf(estate);
+    await resolveRoles(
+      round,
+      fresh.asks.map(({ grant, scope }) => ({ role: grant.role, scope })),
+      roles,
+    );
+    return fresh;
+  };
+  let [listed, asked] = await Promise.all([
+    listRoots(arm, policy, estate.places, rootsToList(round)),
+    estate.loaded.then(ask),
+  ]);
+  const { rows } = listed;
+
+  const inRound = (row: Row): boolean =>
+    !estate.named ||
+    input.intent === 'destroy' ||
+    asked.holders.has(row.principal) ||
+    estate.named.has(row.resource?.key ?? '');
+  const unwantedRows = (): Row[] => {
+    const wanted = new Set(asked.asks.map((each) => tripleFor(each, roles)));
+    return [...rows.values()].filter((row) => row.whose === 'ours' && !wanted.has(row.triple) && inRound(row));
+  };
+  const cares = (assignment: Parameters<typeof toRow>[1]): boolean =>
+    listed.complete.has(rootOf(assignment.scope)) && inRound(toRow(policy.owner, assignment));
+  for (const [triple, state] of await journal.corrections(arm, rows, { runId: input.runId, listedAt, cares })) {
+    if (state === 'gone') rows.delete(triple);
+    else rows.set(triple, toRow(policy.owner, state));
+  }
+
+  let unwanted = unwantedRows();
+  if (unwanted.length > 0 && input.intent === 'reconcile') {
+    await investigate(round, unwanted);
+    asked = await ask();
+    unwanted = unwantedRows();
+  }
+  const missing = asked.asks.filter((each) => !rows.has(tripleFor(each, roles) ?? ''));
+  const [missingTargets] = await Promise.all([
+    probeTargets(round, input.intent === 'reconcile' ? missing : [], rows.values()),
+    // Only for their names.
+    resolveRoles(
+      round,
+      input.intent === 'adopt' ? [] : unwanted.filter(({ scope }) => typeof tryScope(scope) !== 'string'),
+      roles,
+    ),
+  ]);
+  return {
+    ...asked,
+    ...listed,
+    findings: [...listed.findings, ...asked.findings],
+    roles,
+    unwanted,
+    missingTargets,
+    listedAt,
+    full: new Map(),
+  };
+}
+
+/** Looks for the resources that unwanted assignments were made for, and for any other that holds their principals. */
+async function investigate(round: Round, unwanted: Row[]): Promise<void> {
+  const { estate, input } = round;
+  await estate.include(unwanted.flatMap(({ resource }) => resource ?? []));
+  const shelvesFor = claimShelves(round);
+  const removable = ({ scope, resource }: Row): boolean =>
+    input.approved || [scope, resource?.id ?? ''].every((id) => estate.within(id) === 'yes');
+  // Listed afresh, after the resource was missed: one that moved between two earlier listings would be in neither.
+  await estate.inventory.list(
+    [...new Set(unwanted.map((row) => (row.resource && removable(row) ? shelvesFor(row, row.resource) : [])))].flat(),
+  );
+  const principals = new Set(unwanted.map(({ principal }) => principal));
+  const claimants = [...estate.inventory.listed()].filter((resource) =>
+    principalsOf(resource).some((principal) => principals.has(principal)),
+  );
+  await estate.include(claimants);
+}

@@ -1,0 +1,42 @@
+/** Keeps a slip from stripping a fleet. It counts living resources, before anything is revoked. */
+import { keyOf } from '../azure/ids.ts';
+import type { Finding, Step } from './change.ts';
+import type { RunRequest } from './request.ts';
+
+export class Brake {
+  mode: RunRequest['brake'];
+  readonly cleared: Set<string>;
+  private readonly max: number;
+
+  constructor({ brake, cleared, dryRun }: RunRequest, max: number) {
+    // A run that writes nothing must not use up the shared allowance.
+    this.mode = dryRun && brake === 'shared' ? 'own' : brake;
+    this.cleared = new Set(cleared);
+    this.max = max;
+  }
+
+  /** Returns the keys of the resources that the shared allowance must be asked about first. */
+  weigh(steps: Step[]): string[] {
+    const losing = new Set(steps.filter((step) => this.holds(step)).map(({ change }) => keyOf(change.resource)));
+    if (this.mode === 'shared') return [...losing];
+    if (this.mode !== 'own' || losing.size === 0) return [];
+    // Once held, always held: a later pass over fewer resources must not slip under the limit.
+    if (this.cleared.size + losing.size > this.max) this.mode = 'held';
+    else for (const key of losing) this.cleared.add(key);
+    return [];
+  }
+
+  holds({ evidence, change }: Step): boolean {
+    return evidence === 'unwanted' && this.mode !== 'off' && !this.cleared.has(keyOf(change.resource));
+  }
+}
+
+export function brakeFinding(max: number, dryRun: boolean): Finding {
+  return {
+    level: dryRun ? 'note' : 'failed',
+    resource: 'policy',
+    code: 'BrakeHeld',
+    message: `The brake holds these revocations: more than ${max} living resources (maxRevoke) would lose access.`,
+    remedy: 'Undo the slip or, if it is meant, run `rolecall apply --approve-revocations`.',
+  };
+}

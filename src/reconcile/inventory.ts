@@ -1,0 +1,105 @@
+/** What listings and direct reads have shown of resources. It keeps the two apart, since a revocation needs both to agree. */
+import type { Arm } from '../azure/arm.ts';
+import type { Clients } from '../azure/clients.ts';
+import { Fault } from '../azure/fault.ts';
+import type { ResourceId } from '../azure/ids.ts';
+import { fingerprint, listResources, readResource, type Resource, type Sighting } from '../azure/resources.ts';
+import type { TypeName } from '../azure/types.ts';
+import { groupsIn } from './places.ts';
+
+/** All the resources of one type in one subscription: what one listing covers. */
+export interface Shelf {
+  subscriptionId: string;
+  type: TypeName;
+}
+
+export interface ShelfListing {
+  resources: Map<string, Resource>;
+  fault?: Fault;
+}
+
+/** A listing's pages come one after another and are far heavier than single reads, which go out together. */
+const READS_PER_PAGE = 4;
+
+/** Only a guide to cost, so it may be stale. */
+const pagesLastTime = new WeakMap<Clients, Map<string, number>>();
+
+export const shelfKey = ({ subscriptionId, type }: Shelf): string => `${subscriptionId} ${type}`;
+
+export class Inventory {
+  readonly direct: Map<string, Sighting>;
+  private readonly listings = new Map<string, ShelfListing>();
+  private readonly arm: Arm;
+  private readonly scopes: string[];
+  private readonly pages: Map<string, number>;
+
+  constructor(arm: Arm, scopes: string[], justRead: Iterable<[string, Sighting]> = []) {
+    this.arm = arm;
+    this.scopes = scopes;
+    this.direct = new Map(justRead);
+    this.pages = pagesLastTime.get(arm.clients) ?? new Map<string, number>();
+    pagesLastTime.set(arm.clients, this.pages);
+  }
+
+  listingOf(shelf: Shelf): ShelfListing | undefined {
+    return this.listings.get(shelfKey(shelf));
+  }
+
+  /** The best that is known: a direct read, or else the listing. */
+  find(id: ResourceId): Sighting | undefined {
+    const listing = this.listingOf(id);
+    return (
+      this.direct.get(id.key) ?? listing?.resources.get(id.key) ?? (listing && !listing.fault ? 'gone' : undefined)
+    );
+  }
+
+  *listed(): Iterable<Resource> {
+    for (const { resources } of this.listings.values()) yield* resources.values();
+  }
+
+  /** Lists each shelf afresh. */
+  async list(shelves: Iterable<Shelf>): Promise<void> {
+    const distinct = new Map(Array.from(shelves, (shelf) => [shelfKey(shelf), shelf]));
+    await Promise.all(
+      Array.from(distinct, async ([key, { subscriptionId, type }]) => {
+        const groups = groupsIn(this.scopes, `/subscriptions/${subscriptionId}`);
+        const { rows, fault, pages } = await listResources(this.arm, subscriptionId, groups, type);
+        this.pages.set(key, pages);
+        this.listings.set(key, { resources: new Map(rows.map((resource) => [resource.key, resource])), fault });
+      }),
+    );
+  }
+
+  /** Reads by listing where that is cheaper. A listing may lag, so whatever it lacks is read directly. */
+  async load(ids: ResourceId[]): Promise<void> {
+    const unread = ids.filter(({ key }) => !this.direct.has(key));
+    await this.listWhereCheaper(unread);
+    await Promise.all(unread.filter((id) => !this.listingOf(id)?.resources.has(id.key)).map((id) => this.read(id)));
+  }
+
+  /** Reads the resources again, and returns the direct reads that failed or that differ from what is known here. */
+  async changedAmong(ids: ResourceId[]): Promise<Map<string, Sighting>> {
+    const fresh = new Inventory(this.arm, this.scopes);
+    await fresh.listWhereCheaper(ids);
+    const differs = (id: ResourceId): boolean => !this.agrees(id, fresh.find(id));
+    await Promise.all(ids.filter(differs).map((id) => fresh.read(id)));
+    return new Map(ids.filter(differs).map((id) => [id.key, fresh.find(id) ?? 'gone']));
+  }
+
+  agrees(id: ResourceId, sighting: Sighting | undefined): boolean {
+    const known = this.find(id);
+    if (!known || !sighting || known instanceof Fault || sighting instanceof Fault) return false;
+    return fingerprint(known) === fingerprint(sighting);
+  }
+
+  private async read(id: ResourceId): Promise<void> {
+    this.direct.set(id.key, await readResource(this.arm, id));
+  }
+
+  private listWhereCheaper(ids: ResourceId[]): Promise<void> {
+    const wanted = new Map<string, number>();
+    for (const id of ids) wanted.set(shelfKey(id), (wanted.get(shelfKey(id)) ?? 0) + 1);
+    const cheaper = (key: string): boolean => (wanted.get(key) ?? 0) > READS_PER_PAGE * (this.pages.get(key) ?? 1);
+    return this.list(ids.filter((id) => !this.listingOf(id) && cheaper(shelfKey(id))));
+  }
+}

@@ -1,0 +1,6 @@
+import { assignments } from './assignments/index.ts';
+import type { AnyKind } from './kind.ts';
+import { customRoles } from './roles/index.ts';
+
+/** Every kind of change. A new one is a folder beside these, and a row here. */
+export const KINDS: AnyKind[] = [customRoles, assignments];
