@@ -1,10 +1,11 @@
 /** YAML or JSON text as a tree that keeps each scalar as it was typed, and where. */
-import { isAlias, isMap, isScalar, parseDocument, type ParsedNode, type YAMLError, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
 import { LIMITS } from './limits.ts';
-import { KEY, quote, type Path, type Problems } from './problems.ts';
+import { ABSENT, quote, type Path, type Problems, type Report } from './problems.ts';
+import { parseYaml, TOO_DEEP } from './syntax.ts';
 
 /** `at` is an offset in the text; `size` is as `LIMITS.expandedSize` counts it. */
-export type Node = { at: number; size: number } & (
+export type Node = { at: number; size: number; height: number } & (
   { kind: 'text'; text: string } | { kind: 'list'; items: Node[] } | { kind: 'map'; entries: Entry[] }
 );
 
@@ -15,26 +16,24 @@ export interface Entry {
 }
 
 export const TOO_BIG = `the policy is over ${LIMITS.expandedSize} characters once aliases and "each" are written out. Split it between owners.`;
-const TOO_DEEP = `values are nested more than ${LIMITS.nesting} deep. Check the brackets and the indentation.`;
+const TOO_WIDE = `this mapping has more than ${LIMITS.listLength} keys. Check that the file is a policy.`;
 
 function textNode(at: number, text: string): Node {
-  return { kind: 'text', at, size: text.length + 8, text };
+  return { kind: 'text', at, size: text.length + 8, height: 0, text };
 }
 
-function remedyFor({ code, pos }: YAMLError, text: string): string {
-  const line = /^.*/.exec(text.slice(text.lastIndexOf('\n', pos[0] - 1) + 1))?.[0] ?? '';
-  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
-  if (code === 'TAG_RESOLVE_FAILED') return 'Put quotes around a value that starts with "!".';
-  if (code === 'BAD_ALIAS') return 'Put quotes around a value that starts with "*" or "&".';
-  if (/(?<!\$)[[{][^"']*\$\{/.test(line.slice(0, 2000)))
-    return 'Inside [ ] or { }, put quotes around a value that holds ${...}.';
-  return 'Check the indentation, quotes and brackets here, and that the file is whole.';
+function measure(children: Node[]): { size: number; height: number } {
+  return {
+    size: children.reduce((sum, { size }) => sum + size, 8),
+    height: 1 + children.reduce((most, { height }) => Math.max(most, height), 0),
+  };
 }
 
 class TreeBuilder {
   readonly #problems: Problems;
   readonly #anchors = new Map<string, Node>();
   #aliases = 0;
+  #aliasedSize = 0;
 
   constructor(problems: Problems) {
     this.#problems = problems;
@@ -43,21 +42,23 @@ class TreeBuilder {
   build(source: ParsedNode | null, parentAt: number, depth: number): Node {
     if (!source) return textNode(parentAt, '');
     const at = source.range[0];
-    if (depth > LIMITS.nesting) this.#problems.stop(at, TOO_DEEP);
-    if (isAlias(source)) return this.#resolve(source.source, at);
     let node: Node;
-    if (isScalar(source)) {
+    if (isAlias(source)) {
+      node = this.#resolve(source.source, at);
+    } else if (isScalar(source)) {
       const text = String(source.value);
       node = textNode(at, source.type === 'PLAIN' && !source.tag && /^(?:~|null)$/i.test(text) ? '' : text);
     } else if (isMap(source)) {
+      if (source.items.length > LIMITS.listLength) this.#problems.stop(at, TOO_WIDE);
       const entries = this.#entries(source, depth);
-      const size = entries.reduce((sum, { key, value }) => sum + key.length + value.size, 8);
-      node = { kind: 'map', at, size, entries };
+      const parts = entries.flatMap(({ key, value }) => [textNode(at, key), value]);
+      node = { kind: 'map', at, ...measure(parts), entries };
     } else {
       const items = source.items.map((item) => this.build(item, at, depth + 1));
-      node = { kind: 'list', at, size: items.reduce((sum, item) => sum + item.size, 8), items };
+      node = { kind: 'list', at, ...measure(items), items };
     }
-    if (node.size > LIMITS.expandedSize) this.#problems.stop(at, TOO_BIG);
+    if (depth + node.height > LIMITS.nesting) this.#problems.stop(at, TOO_DEEP);
+    if (Math.max(node.size, this.#aliasedSize) > LIMITS.expandedSize) this.#problems.stop(at, TOO_BIG);
     if (source.anchor) this.#anchors.set(source.anchor, node);
     return node;
   }
@@ -67,6 +68,7 @@ class TreeBuilder {
       this.#problems.stop(at, `there are more than ${LIMITS.aliases} aliases. Use "each" for rules that repeat.`);
     }
     const node = this.#anchors.get(anchor);
+    this.#aliasedSize += node?.size ?? 0;
     if (node) return node;
     const cause = `YAML reads ${quote(`*${anchor}`)} as an alias, and no such anchor is complete before it`;
     this.#problems.add(at, `${cause}. Put quotes around a pattern that starts with "*".`);
@@ -91,24 +93,8 @@ class TreeBuilder {
   }
 }
 
-export function readDocument(typed: string, problems: Problems): Node {
-  // YAML counts all three line endings as one; the library misses a lone CR.
-  const text = typed.replace(/\r\n?/g, '\n');
-  // Only the failsafe schema leaves `007` and `no` as text.
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter: problems.lines } as const;
-  const document = parseDocument(text, options);
-  const unknownTags = document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
-  for (const error of [...document.errors.slice(0, LIMITS.problemsShown), ...unknownTags]) {
-    const [at] = error.pos;
-    if (error.code === 'RESOURCE_EXHAUSTION') problems.stop(at, TOO_DEEP);
-    else if (error.code === 'MULTIPLE_DOCS') problems.addSyntax(at, 'a second document starts here. Keep only one.');
-    else
-      problems.addSyntax(
-        at,
-        `this is not valid YAML or JSON (${error.message.slice(0, 200)}). ${remedyFor(error, text)}`,
-      );
-  }
-  return new TreeBuilder(problems).build(document.contents, 0, 0);
+export function readDocument(text: string, problems: Problems): Node {
+  return new TreeBuilder(problems).build(parseYaml(text, problems), 0, 0);
 }
 
 /** One value stands for a list of one. */
@@ -122,13 +108,22 @@ export function entryOf(node: Node, key: PropertyKey): Entry | undefined {
 }
 
 /** Where the value at `path` was typed, or else the nearest thing that holds it. */
-export function locate(node: Node, [step, ...rest]: Path, keyAt = node.at): number {
+function locate(node: Node, [step, ...rest]: Path, keyAt = node.at): number {
   if (step === undefined) return node.kind === 'text' && node.text !== '' ? node.at : keyAt;
-  if (step === KEY) return keyAt;
+  if (typeof step === 'symbol') return keyAt;
   if (typeof step === 'number') {
     const item = itemsOf(node)[step];
     return item ? locate(item, rest, item === node ? keyAt : item.at) : keyAt;
   }
   const entry = entryOf(node, step);
   return entry ? locate(entry.value, rest, entry.at) : keyAt;
+}
+
+/** Reports paths that start at `node`, at the places that `admits` lets through. */
+export function reporterFor(node: Node, problems: Problems, admits: (at: number) => boolean = () => true): Report {
+  return (path, message) => {
+    if (problems.brokenSyntax && path.at(-1) === ABSENT) return;
+    const at = locate(node, path);
+    if (admits(at)) problems.add(at, message);
+  };
 }

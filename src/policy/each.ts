@@ -1,6 +1,6 @@
 /** Turns the tree into plain data, writing out `${each.KEY}` on the way. */
 import type { Node } from './document.ts';
-import { KEY, quote, suggest, under, type Report } from './problems.ts';
+import { KEY, quote, under, type Report } from './problems.ts';
 
 export type Values = ReadonlyMap<string, string>;
 
@@ -12,7 +12,7 @@ export function toData(node: Node, report: Report, rewrite: Rewrite = (text) => 
   const data: Record<string, unknown> = {};
   for (const entry of node.entries) {
     const here = under(report, entry.key);
-    const key = rewrite(entry.key, under(here, KEY));
+    const key = rewrite(entry.key, under(here, KEY)).normalize();
     // The validator passes over this key in silence, which would drop a tag condition.
     if (key === '__proto__') here([KEY], 'the key "__proto__" is reserved. Choose another.');
     else {
@@ -30,10 +30,14 @@ export function substitute(text: string, values: Values | undefined, report: Rep
   if (!text.includes('${each.')) return text;
   let expected = openings(text);
   const written = text.replace(/\$\{each\.([^${}]*)\}/g, (placeholder, key: string) => {
-    const value = values?.get(key);
+    const value = values?.get(key.normalize());
     if (value !== undefined) expected--;
     else if (!values) report([], `${quote(placeholder)} is used in a rule without "each". Add "each" to the rule.`);
-    else report([], `an entry of "each" has no key ${quote(key)}. ${suggest(key, [...values.keys()])}`);
+    else
+      report(
+        [],
+        `an entry of "each" has no key ${quote(key)}, only ${[...values.keys()].slice(0, 20).join(', ')}. Add it to every entry, or correct this.`,
+      );
     return value ?? placeholder;
   });
   if (openings(written) > expected) {

@@ -18,26 +18,34 @@ export function compileGlob(pattern: string): Glob {
   };
 }
 
-/** Files items under the fixed ends of patterns, to find the few whose pattern may match a text. */
+/** Files items under fixed parts of patterns, to find the few whose pattern may match a text. */
 export class GlobIndex<Item> {
-  readonly #byEnds = new Map<string, Item[]>();
+  /** By `head*tail`, or by the longest piece of a pattern that has no fixed end. */
+  readonly #items = new Map<string, Item[]>();
   readonly #endLengths = new Map<string, [head: number, tail: number]>();
+  readonly #pieceLengths = new Set<number>();
 
   add(pattern: string, item: Item): void {
     const [head = '', ...rest] = pattern.split('*');
     const tail = rest.at(-1) ?? '';
-    const items = this.#byEnds.get(`${head}*${tail}`) ?? [];
+    const piece = head || tail ? '' : rest.reduce((longest, next) => (next.length > longest.length ? next : longest));
+    if (piece) this.#pieceLengths.add(piece.length);
+    else this.#endLengths.set(`${head.length} ${tail.length}`, [head.length, tail.length]);
+    const key = piece || `${head}*${tail}`;
+    const items = this.#items.get(key) ?? [];
     items.push(item);
-    this.#byEnds.set(`${head}*${tail}`, items);
-    this.#endLengths.set(`${head.length} ${tail.length}`, [head.length, tail.length]);
+    this.#items.set(key, items);
   }
 
+  /** May hold an item more than once. */
   shortlist(text: string): Item[] {
     const found: Item[] = [];
+    const take = (key: string): void => this.#items.get(key)?.forEach((item) => found.push(item));
     for (const [head, tail] of this.#endLengths.values()) {
-      if (head + tail > text.length) continue;
-      const items = this.#byEnds.get(`${text.slice(0, head)}*${text.slice(text.length - tail)}`);
-      for (const item of items ?? []) found.push(item);
+      if (head + tail <= text.length) take(`${text.slice(0, head)}*${text.slice(text.length - tail)}`);
+    }
+    for (const length of this.#pieceLengths) {
+      for (let start = 0; start + length <= text.length; start++) take(text.slice(start, start + length));
     }
     return found;
   }

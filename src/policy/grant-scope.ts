@@ -1,9 +1,9 @@
 /** Works out, without Azure, where a grant's scope can point. */
 import { tryScope } from '../azure/ids.ts';
-import { placeholderFaults } from './guards.ts';
+import { placeholderFaults, PLACEHOLDERS } from './guards.ts';
 import { LIMITS } from './limits.ts';
 import type { Match, Template } from './model.ts';
-import { headOf, PLACEHOLDER, placeholdersIn, tagChoices, tagKeyOf, withTags } from './placeholders.ts';
+import { headOf, PLACEHOLDER, placeholdersIn, tagChoices, withTags } from './placeholders.ts';
 import { quote } from './problems.ts';
 import { ANY_SUBSCRIPTION } from './values.ts';
 
@@ -20,7 +20,7 @@ function spelledOut(scope: Template): Template {
 function positionFault(scope: Template): string | undefined {
   const segments = scope.split('/');
   for (const [index, segment] of segments.entries()) {
-    const free = placeholdersIn(segment).find((placeholder) => !tagKeyOf(placeholder));
+    const free = placeholdersIn(segment).find((placeholder) => PLACEHOLDERS.includes(placeholder));
     if (free === undefined || (index === 2 && segment === '${subscriptionId}')) continue;
     if (/\$\{(?:id|resourceGroupId)\}/.test(segment)) {
       return '${id} and ${resourceGroupId} are whole ids, so they can only start a scope. Remove what comes before.';
@@ -40,11 +40,10 @@ function positionFault(scope: Template): string | undefined {
  */
 export function targetsOf(scope: Template, match: Match | undefined, fail: (message: string) => void): string[] {
   const template = spelledOut(scope);
-  const faults = placeholderFaults(template, match, template.startsWith(`${OWN_GROUP}/`));
+  const misplaced = positionFault(template);
+  const faults = misplaced ? [misplaced] : placeholderFaults(template, match, template.startsWith(`${OWN_GROUP}/`));
   if (scope.includes('*'))
     faults.push('a scope is one place, so it cannot hold "*". Use a placeholder or a wider scope.');
-  const misplaced = faults.length === 0 ? positionFault(template) : undefined;
-  if (misplaced) faults.push(misplaced);
   faults.forEach(fail);
   if (faults.length > 0 || (!match && template.includes('${tags.'))) return [];
 
@@ -55,7 +54,7 @@ export function targetsOf(scope: Template, match: Match | undefined, fail: (mess
   }
   const targets = withTags(template, choices).map((text) => text.replace(PLACEHOLDER, '*'));
   for (const target of targets) {
-    const parsed = tryScope(target.replace(/^(\/[^/]+\/)\*(?=\/|$)/, `$1${ANY_SUBSCRIPTION}`));
+    const parsed = tryScope(target.replace(/(?<=^\/subscriptions\/)\*(?=\/|$)/i, ANY_SUBSCRIPTION));
     if (typeof parsed !== 'string') continue;
     fail(
       `${quote(scope)} is not a scope: ${parsed}. Give the id of a resource, resource group, subscription or management group.`,

@@ -66,14 +66,15 @@ export function buildGrant(
   const met = match && boundary.subscriptionsMeeting(match.in);
   // A rule that meets no subscription has been reported already.
   const homes = met?.size ? met : undefined;
+  const shown = (target: string): string => quote(target.includes('*') ? scope : target);
   const outside = targets.find((target) => boundary.excludes(target, homes));
   if (outside !== undefined) {
-    report(['scope'], `${quote(outside)} is outside "scopes". Add it to "scopes", or grant somewhere inside them.`);
+    report(['scope'], `${shown(outside)} is outside "scopes". Add it to "scopes", or grant somewhere inside them.`);
   } else if (custom) {
     const assignable = new Boundary(custom.assignableScopes);
     const refused = targets.find((target) => assignable.excludes(target, homes));
     if (refused !== undefined) {
-      report(['scope'], `${quote(custom.name)} cannot be assigned at ${quote(refused)}. Widen its assignableScopes.`);
+      report(['scope'], `${quote(custom.name)} cannot be assigned at ${shown(refused)}. Widen its assignableScopes.`);
     }
   }
   return { role, scope, identity: identity ?? 'own', privileged, ...(condition !== undefined && { condition }) };

@@ -1,9 +1,10 @@
 /** Whoever makes a machine picks its name and tags. These checks keep that choice from steering a rule. */
 import type { Match, Template } from './model.ts';
-import { listedValues, PLACEHOLDER, placeholdersIn, tagKeyOf, whyUnsafe } from './placeholders.ts';
+import { PLACEHOLDER, placeholdersIn, tagKeyOf, whyUnsafe } from './placeholders.ts';
 import { quote, suggest } from './problems.ts';
+import { listedValues } from './tags.ts';
 
-const PLACEHOLDERS = ['id', 'name', 'resourceGroup', 'resourceGroupId', 'subscriptionId'];
+export const PLACEHOLDERS = ['id', 'name', 'resourceGroup', 'resourceGroupId', 'subscriptionId'];
 
 function tagFault(placeholder: string, template: Template, match: Match): string | undefined {
   const values = listedValues(match, tagKeyOf(placeholder));

@@ -1,7 +1,8 @@
 /** What a policy may hold. docs/policy.md lists the same figures. */
 export const LIMITS = {
   fileBytes: 4 * 1024 * 1024,
-  /** Characters, and eight for each value, once aliases and `each` are written out. */
+  tokens: 1_000_000,
+  /** Characters, and eight more for each key and value, once aliases and `each` are written out. */
   expandedSize: 16_000_000,
   aliases: 10_000,
   nesting: 16,

@@ -3,17 +3,17 @@ import { createHash } from 'node:crypto';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { Boundary } from './boundary.ts';
 import { buildRoles } from './custom-roles.ts';
-import { entryOf, itemsOf, locate, readDocument, type Node } from './document.ts';
+import { entryOf, itemsOf, readDocument, reporterFor, type Node } from './document.ts';
 import { toData } from './each.ts';
 import { LIMITS } from './limits.ts';
 import type { Policy } from './model.ts';
-import { Problems, under, type Report } from './problems.ts';
+import { Problems, under } from './problems.ts';
 import { buildRules } from './rules.ts';
 import { policySchema } from './schema.ts';
 import { partOf, validate } from './validate.ts';
 import { trimSlash } from './values.ts';
 
-const NO_RULES: Node = { kind: 'list', at: 0, size: 0, items: [] };
+const NO_RULES: Node = { kind: 'list', at: 0, size: 0, height: 0, items: [] };
 
 /** Throws one UserError that lists every fault, one a line, as `file:line:column: cause. Remedy.` */
 export function parsePolicy(bytes: Uint8Array, file: string): Policy {
@@ -23,10 +23,11 @@ export function parsePolicy(bytes: Uint8Array, file: string): Policy {
   }
   const root = readDocument(legacyHookDecode(bytes), problems);
   if (root.kind !== 'map') {
+    if (problems.brokenSyntax) throw problems.toError();
     const cause = root.kind === 'text' && root.text === '' ? 'the file is empty' : 'the file is not a policy';
     problems.stop(root.at, `${cause}. Give it version, owner, scopes and rules; "rolecall init" writes a starter.`);
   }
-  const report: Report = (path, message) => problems.add(locate(root, path), message);
+  const report = reporterFor(root, problems);
 
   // Rules are validated apart, once their `each` has been written out.
   const entries = root.entries.map((entry) => (entry.key === 'rules' ? { ...entry, value: NO_RULES } : entry));

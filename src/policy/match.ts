@@ -5,6 +5,7 @@ import type { Candidate, Hierarchy, Policy, Rule, Verdict } from './model.ts';
 import { oncePer } from './once.ts';
 import { holds } from './places.ts';
 import { placesOf, RuleIndex } from './rule-index.ts';
+import { foldTag } from './tags.ts';
 
 const lower = (text: string): string => text.toLowerCase();
 
@@ -14,9 +15,9 @@ const namesOf = oncePer(({ match }: Rule) => (match.names ?? ['*']).map(lower).m
 
 const tagsOf = oncePer(({ match }: Rule) =>
   match.tags.map(([key, values]) => {
-    const allowed = new Set(values.map(lower));
+    const allowed = new Set(values.map(foldTag));
     const lowerKey = lower(key);
-    const fits = ({ tags }: Candidate): boolean => allowed.has(lower(tags.get(lowerKey) ?? ''));
+    const fits = ({ tags }: Candidate): boolean => allowed.has(foldTag(tags.get(lowerKey) ?? ''));
     return { key, values, fits };
   }),
 );

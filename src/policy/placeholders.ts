@@ -2,6 +2,7 @@
 import { groupOf, rootOf } from '../azure/ids.ts';
 import { UserError } from '../user-error.ts';
 import type { Candidate, Match, Rule, Template } from './model.ts';
+import { foldTag, listedValues } from './tags.ts';
 
 export const PLACEHOLDER = /\$\{([^${}]*)\}/g;
 
@@ -12,10 +13,6 @@ export function placeholdersIn(template: Template): string[] {
 /** The lower-case key that a `tags.KEY` placeholder names. */
 export function tagKeyOf(placeholder: string): string | undefined {
   return placeholder.startsWith('tags.') ? placeholder.slice('tags.'.length).toLowerCase() : undefined;
-}
-
-export function listedValues(match: Match, tagKey: string | undefined): string[] | undefined {
-  return match.tags.find(([key]) => key.toLowerCase() === tagKey)?.[1];
 }
 
 /** Why the value could change the shape of the template's id or URL, if it could. */
@@ -33,8 +30,8 @@ function segmentValue(placeholder: string, candidate: Candidate, { match }: Rule
   }
   // The policy's spelling, so that none of the tag's own text reaches an id.
   const key = tagKeyOf(placeholder);
-  const actual = candidate.tags.get(key ?? '')?.toLowerCase();
-  return listedValues(match, key)?.find((value) => value.toLowerCase() === actual);
+  const actual = foldTag(candidate.tags.get(key ?? '') ?? '');
+  return listedValues(match, key)?.find((value) => foldTag(value) === actual);
 }
 
 /** For a candidate that matches the rule. */

@@ -9,6 +9,9 @@ export type Path = readonly PropertyKey[];
 /** Ends a path that means a key itself rather than its value. */
 export const KEY = Symbol('key');
 
+/** Ends the path of something that is absent, which after a syntax error may only seem so. */
+export const ABSENT = Symbol('absent');
+
 /** Records a fault of the value at `path`. A message is a cause and a remedy, a sentence each. */
 export type Report = (path: Path, message: string) => void;
 
@@ -82,7 +85,7 @@ export class Problems {
   toError(): UserError {
     const all = [...this.#found.values()].sort((a, b) => a.at - b.at);
     const lines = all.slice(0, LIMITS.problemsShown).map(({ at, message }) => {
-      const column = this.lines.lineStarts.length > 0 ? this.lines.linePos(at).col : 1;
+      const column = Math.max(1, this.lines.linePos(at).col);
       return printable(`${this.#file}:${this.lineOf(at)}:${column}: ${message}`);
     });
     if (all.length > lines.length) lines.push(`There are ${all.length - lines.length} more errors. Fix these first.`);

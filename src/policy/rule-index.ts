@@ -1,9 +1,9 @@
 /** Finds the few rules worth testing against a resource, so that matching does not slow as rules are added. */
-import { isManagementGroup } from '../azure/ids.ts';
 import { GlobIndex } from './glob.ts';
 import type { Candidate, Hierarchy, Match, Rule } from './model.ts';
 import { oncePer } from './once.ts';
 import { compilePlace, holds, segmentsOf, type Place } from './places.ts';
+import { foldTag } from './tags.ts';
 
 export const placesOf = oncePer((rule: Rule): Place[] => rule.match.in.map(compilePlace));
 
@@ -13,7 +13,7 @@ interface Condition {
   terms: string[];
 }
 
-const tagTerm = (key: string, value: string): string => `${key}\n${value}`;
+const tagTerm = (key: string, value: string): string => `${key}\n${foldTag(value)}`;
 
 function conditionsOf({ in: places, names, tags }: Match): Condition[] {
   const conditions: Condition[] = [
@@ -32,6 +32,7 @@ interface Filed {
 /** Files each rule under the one condition that it shares with the fewest other rules. */
 export class RuleIndex {
   readonly #byGroupName = new GlobIndex<Filed>();
+  readonly #inAnyGroup = new Set<Filed>();
   readonly #byName = new GlobIndex<Filed>();
   readonly #byTag = new Map<string, Filed[]>();
   readonly #byPlace = oncePer<Hierarchy, Map<string, Filed[]>>(() => new Map());
@@ -52,31 +53,36 @@ export class RuleIndex {
   /** Every rule that matches the candidate and some that don't, in the policy's order. */
   shortlist(candidate: Candidate, hierarchy: Hierarchy): Rule[] {
     const found = this.#byName.shortlist(candidate.name.toLowerCase());
-    found.push(...this.#placedAround(candidate, hierarchy));
+    found.push(...this.#placed(candidate.subscriptionId, undefined, hierarchy));
+    found.push(...this.#placed(candidate.subscriptionId, candidate.resourceGroup.toLowerCase(), hierarchy));
     if (this.#byTag.size > 0) {
-      for (const [key, value] of candidate.tags)
-        found.push(...(this.#byTag.get(tagTerm(key, value.toLowerCase())) ?? []));
+      for (const [key, value] of candidate.tags) found.push(...(this.#byTag.get(tagTerm(key, value)) ?? []));
     }
     found.sort((a, b) => a.order - b.order);
     return found.filter((filed, index) => filed !== found[index - 1]).map(({ rule }) => rule);
   }
 
   #file(on: Condition['on'], term: string, filed: Filed): void {
-    if (on === 'name') this.#byName.add(term, filed);
-    else if (on === 'place')
-      this.#byGroupName.add(isManagementGroup(term) ? '*' : (segmentsOf(term).group ?? '*'), filed);
-    else if (this.#byTag.has(term)) this.#byTag.get(term)?.push(filed);
-    else this.#byTag.set(term, [filed]);
+    if (on === 'name') {
+      this.#byName.add(term, filed);
+    } else if (on === 'tag') {
+      if (!this.#byTag.has(term)) this.#byTag.set(term, []);
+      this.#byTag.get(term)?.push(filed);
+    } else {
+      const { group = '*' } = segmentsOf(term);
+      if (group === '*') this.#inAnyGroup.add(filed);
+      else this.#byGroupName.add(group, filed);
+    }
   }
 
-  #placedAround({ subscriptionId, resourceGroup }: Candidate, hierarchy: Hierarchy): Filed[] {
-    const group = resourceGroup.toLowerCase();
+  /** The rules filed by place that may hold this resource group or, given none, all of this subscription. */
+  #placed(subscription: string, group: string | undefined, hierarchy: Hierarchy): Filed[] {
     const known = this.#byPlace(hierarchy);
-    const key = `${subscriptionId}/${group}`;
+    const key = `${subscription}/${group ?? ''}`;
     let found = known.get(key);
     if (!found) {
-      const named = new Set(this.#byGroupName.shortlist(group));
-      found = [...named].filter(({ rule }) => holds(placesOf(rule), subscriptionId, group, hierarchy) !== 'no');
+      const filed = group === undefined ? [...this.#inAnyGroup] : this.#byGroupName.shortlist(group);
+      found = filed.filter(({ rule }) => holds(placesOf(rule), subscription, group, hierarchy) !== 'no');
       known.set(key, found);
     }
     return found;

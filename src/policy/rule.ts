@@ -4,7 +4,7 @@ import type { Boundary } from './boundary.ts';
 import { buildConnection } from './connection.ts';
 import { buildGrant, type Surroundings } from './grant.ts';
 import type { Match, Rule, SqlSettings } from './model.ts';
-import { KEY, quote, under, type Report } from './problems.ts';
+import { ABSENT, KEY, quote, under, type Report } from './problems.ts';
 import { connectionSchema, grantSchema, matchSchema, ruleSchema } from './schema.ts';
 import { partOf, partsOf, validate } from './validate.ts';
 import { trimSlash } from './values.ts';
@@ -74,7 +74,10 @@ export function buildRule(data: Data, surroundings: Surroundings, report: Report
   const connection = partOf(connectionSchema, data.serviceConnection);
   const serviceConnection = connection && buildConnection(connection, match, under(report, 'serviceConnection'));
   if (valid && grants.length === 0 && !sql && !serviceConnection) {
-    report([], 'this rule does nothing. Add "grant", "sql" or "serviceConnection", and check that the file is whole.');
+    report(
+      [ABSENT],
+      'this rule does nothing. Add "grant", "sql" or "serviceConnection", and check that the file is whole.',
+    );
   }
   const name = String(data.name);
   return match && { name, match, grants, ...(sql && { sql }), ...(serviceConnection && { serviceConnection }) };

@@ -1,6 +1,6 @@
 /** Runs a schema, and words its issues as a cause and a remedy. */
 import * as z from 'zod/mini';
-import { KEY, nearest, quote, suggest, type Path, type Report } from './problems.ts';
+import { ABSENT, KEY, nearest, quote, suggest, type Path, type Report } from './problems.ts';
 import { toList } from './values.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -15,6 +15,7 @@ function describe(issue: Issue): string {
   const { input } = issue;
   const name = quote(issue.path.findLast((step) => typeof step === 'string') ?? '');
   if (issue.code === 'invalid_union') return issue.message;
+  if (issue.code === 'invalid_key') return `${name} cannot be a key. Use plain text with no space around it.`;
   if (input === undefined) return `${name} is missing. Add it${name === '"rules"' ? '; "rules: []" means none' : ''}.`;
   if (typeof input === 'string' && input.trim() === '') {
     return `${name} has a blank value, which never means "anything". Fill it in or remove it; the text null or ~ needs quotes.`;
@@ -26,8 +27,6 @@ function describe(issue: Issue): string {
       return `${name} cannot be ${found}. Give it ${EXPECTED[issue.expected] ?? 'keys and values'}.`;
     case 'invalid_value':
       return `${name} cannot be ${found}. ${issue.values.length > 1 ? suggest(String(input as string), issue.values.map(String)) : `Use ${String(issue.values[0])}.`}`;
-    case 'invalid_key':
-      return `${found} cannot be a key in this place. Use plain text with no space around it.`;
     case 'too_small':
       return `${name} is an empty list, which never means "anything". Add an entry.`;
     case 'too_big':
@@ -55,7 +54,7 @@ export function validate(schema: z.ZodMiniType, data: unknown, report: Report): 
   for (const issue of issues) {
     const absent = issue.input === undefined || issue.code === 'custom';
     if (issue.code === 'unrecognized_keys' || (absent && explained.has(idOf(issue.path)))) continue;
-    report(issue.path, describe(issue));
+    report(issue.input === undefined ? [...issue.path, ABSENT] : issue.path, describe(issue));
   }
   return issues.length === 0;
 }

@@ -25,8 +25,8 @@ const notBlank: Check = (text) => text.trim() === '' && 'it is blank.';
 const intact: Check = (text) =>
   text.includes('\ufffd') && 'a character here could not be read. Save the file as UTF-8.';
 const oneLine: Check = (text) =>
-  /[\p{Cc}\p{Cs}\u200b\ufeff\u202a-\u202e\u2066-\u2069]/u.test(text) &&
-  `${quote(text)} holds a line break or a character that does not print. Remove it.`;
+  /[\p{Cc}\p{Cs}\u00a0\u200b\ufeff\u202a-\u202e\u2066-\u2069]/u.test(text) &&
+  `${quote(text)} holds a line break, a no-break space or a character that does not print. Retype it.`;
 const unpadded: Check = (text) => text !== text.trim() && `${quote(text)} starts or ends with a space. Remove it.`;
 const fixed: Check = (text) =>
   text.includes('${') &&
@@ -37,11 +37,13 @@ export const atMost =
   (text) =>
     text.length > limit && `this is longer than ${limit} characters. Shorten it.`;
 
-const LINE = [notBlank, intact, atMost(LIMITS.textLength), oneLine];
+/** An editor may save `ü` as one character or as two, so both are read as one. */
+const line = (...checks: Check[]): z.ZodMiniString<string> =>
+  checked(notBlank, intact, atMost(LIMITS.textLength), oneLine, ...checks).check(z.normalize());
 
-export const text = (...checks: Check[]): z.ZodMiniString<string> => checked(...LINE, unpadded, fixed, ...checks);
-export const template = checked(...LINE, unpadded);
-export const tagValue = checked(...LINE, fixed).check(z.meta({ type: ['string', 'number', 'boolean'] }));
+export const text = (...checks: Check[]): z.ZodMiniString<string> => line(unpadded, fixed, ...checks);
+export const template = line(unpadded);
+export const tagValue = line(fixed).check(z.meta({ type: ['string', 'number', 'boolean'] }));
 export const guid = text(
   (value) => !GUID.test(value) && `${quote(value)} is not a GUID. Copy it from Microsoft Entra ID.`,
 );
@@ -83,7 +85,10 @@ function scopeFault(typed: string, id: string, levels: Scope['level'][], example
   const scope = tryScope(id);
   if (typeof scope !== 'string' && levels.includes(scope.level)) return undefined;
   const reason = typeof scope === 'string' ? scope : `it names a ${LEVELS[scope.level]}`;
-  const wanted = levels.map((level) => LEVELS[level]).join(' or ');
+  const wanted = levels
+    .map((level) => LEVELS[level])
+    .join(', ')
+    .replace(/,(?=[^,]*$)/, ' or');
   return `${quote(typed)} cannot be used here: ${reason}. Give the id of a ${wanted}, as in ${example}.`;
 }
 
@@ -95,7 +100,7 @@ export const scopeAt = (...levels: Scope['level'][]): z.ZodMiniString<string> =>
 export const place = text(
   (pattern) => /^\/providers\//i.test(pattern) && noWildcard(pattern),
   (pattern) => {
-    const id = pattern.replace(/^(\/subscriptions\/)[\da-f-]*\*[\da-f*-]*(?=\/|$)/i, `$1${ANY_SUBSCRIPTION}`);
+    const id = pattern.replace(/(?<=^\/subscriptions\/)[\da-f-]*\*[\da-f*-]*(?=\/|$)/i, ANY_SUBSCRIPTION);
     const levels: Scope['level'][] = ['resourceGroup', 'subscription', 'managementGroup'];
     return scopeFault(pattern, id, levels, '/subscriptions/*/resourceGroups/web-*');
   },
