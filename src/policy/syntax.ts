@@ -12,6 +12,7 @@ function remedyFor({ code, pos }: YAMLError, text: string): string {
   if (code === 'TAG_RESOLVE_FAILED') return 'Put quotes around a value that starts with "!".';
   if (code === 'BAD_ALIAS') return 'Put quotes around a value that starts with "*" or "&".';
   if (code === 'TAB_AS_INDENT' || /^ *\t\s*[\w-]/.test(line)) return 'Indent with spaces, not tabs.';
+  if (/^\s*\/[/*]|,\s*\/\/ /.test(line)) return 'Start a comment with "#", not "//".';
   if (line.includes('\u00a0')) return 'Replace the no-break space on this line with an ordinary one.';
   if (/(?<!\$)[[{][^"']*\$\{/.test(line)) return 'Inside [ ] or { }, put quotes around a value that holds ${...}.';
   return 'Check the indentation, quotes and brackets here, and that the file is whole.';

@@ -175,6 +175,10 @@ rules:
     expect(errorsOf(policy({ grant: { ...rule().grant, condition: ' ' } }))).toEqual(one('"condition" has a blank'));
   });
 
+  test('name the cause when JSON has a comment', () => {
+    expect(errorsOf(`// ours\n${JSON.stringify(parse(SAMPLE), null, 2)}`)[0]).toContain('Start a comment with "#"');
+  });
+
   test('refuse JSON cut off anywhere', () => {
     const json = JSON.stringify(parse(SAMPLE), null, 2);
     for (let end = 0; end < json.length; end++) expect(errorsOf(json.slice(0, end)), `at ${end}`).not.toEqual([]);
