@@ -51,7 +51,9 @@ export class Arm {
     const key = target.toLowerCase();
     const queued = unsent.get(key);
     if (queued) return queued as Promise<T | Fault>;
-    const close = (): void => void (unsent.get(key) === result && unsent.delete(key));
+    const close = (): void => {
+      if (unsent.get(key) === result) unsent.delete(key);
+    };
     const result = this.clients.pacer.call({ kind: 'reads', target, lane: this, onSend: close }, send).finally(close);
     unsent.set(key, result);
     return result;

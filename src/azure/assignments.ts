@@ -46,15 +46,22 @@ function toAssignment({ name, properties }: Body): Assignment {
   };
 }
 
-/** Those at, above and below a subscription; or at and above a management group. */
-export function listAssignments(arm: Arm, root: string, groups: string[]): Promise<Listing<Assignment>> {
-  const filter = isManagementGroup(root) ? '&$filter=atScope()' : '';
-  return arm.listUnder(root, groups, `${COLLECTION}?${VERSION}${filter}`, toAssignment);
-}
-
-export function listAssignmentsOf(arm: Arm, scope: string, principal: string): Promise<Listing<Assignment>> {
-  const filter = encodeURIComponent(`principalId eq '${principal.replaceAll("'", "''")}'`);
-  return arm.list(`${toPath(scope)}${COLLECTION}?${VERSION}&$filter=${filter}`, toAssignment);
+/** Those at, above and below a scope; or at and above a management group. `groups` are tried if the scope is forbidden. */
+export function listAssignments(
+  arm: Arm,
+  scope: string,
+  groups: string[],
+  principal?: string,
+): Promise<Listing<Assignment>> {
+  const filter = principal
+    ? `principalId eq '${principal.replaceAll("'", "''")}'`
+    : isManagementGroup(scope) && 'atScope()';
+  return arm.listUnder(
+    scope,
+    groups,
+    `${COLLECTION}?${VERSION}${filter ? `&$filter=${encodeURIComponent(filter)}` : ''}`,
+    toAssignment,
+  );
 }
 
 export async function readAssignment(arm: Arm, { scope, name }: Assignment): Promise<Assignment | 'gone' | Fault> {

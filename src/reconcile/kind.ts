@@ -23,11 +23,19 @@ export interface Round extends View {
   memos: Map<string, string>;
 }
 
+/** A right that a kind needs beyond reading and assigning roles, for `infra` to give and `doctor` to check. */
+export type Need =
+  /** Resource Manager actions, on the policy's scopes. */
+  | { purpose: string; actions: string[] }
+  /** One that no template can give, with the step that does. */
+  | { purpose: string; byHand: string };
+
 export interface Kind<Observed, Detail> {
   read: (round: Round) => Promise<Observed>;
   /** Pure. */
   plan: (view: View, observed: Observed) => Plan<Detail>;
   apply: (round: Round, step: Step<Detail>, observed: Observed) => Promise<Outcome>;
+  needs?: (policy: Policy) => Need[];
 }
 
 export interface ReadyStep extends Step {
@@ -38,11 +46,15 @@ export interface ReadyPlan extends Plan {
   steps: ReadyStep[];
 }
 
-/** A kind with its types hidden: it reads, and returns its planner. */
-export type AnyKind = (round: Round) => Promise<() => ReadyPlan>;
+/** A kind with its types hidden. */
+export interface AnyKind {
+  /** Reads, and returns the planner. */
+  read: (round: Round) => Promise<() => ReadyPlan>;
+  needs: (policy: Policy) => Need[];
+}
 
-export function defineKind<Observed, Detail>({ read, plan, apply }: Kind<Observed, Detail>): AnyKind {
-  return async (round) => {
+export function defineKind<Observed, Detail>({ read, plan, apply, needs = () => [] }: Kind<Observed, Detail>): AnyKind {
+  async function readAndBind(round: Round): Promise<() => ReadyPlan> {
     const observed = await read(round);
     return () => {
       const planned = plan(round, observed);
@@ -51,5 +63,6 @@ export function defineKind<Observed, Detail>({ read, plan, apply }: Kind<Observe
         steps: planned.steps.map((step) => ({ ...step, apply: (at: Round) => apply(at, step, observed) })),
       };
     };
-  };
+  }
+  return { read: readAndBind, needs };
 }

@@ -92,7 +92,8 @@ export async function pass({ clients, policy, audit, onPlan, listed }: Runtime, 
   );
   const signals = {
     backlogWithinLimit: sweeping && sawEverything && brake.mode === 'own',
-    needsSweep: !sweeping && report.findings.some(({ code }) => code === NO_ROOM),
+    // Only a run's first pass asks, as a sweep's later ones name resources too.
+    needsSweep: Boolean(input.resourceIds) && !input.stalledSince && findings.some(({ code }) => code === NO_ROOM),
   };
   if (!hurried && waiting.length === 0) return { report, ...signals };
 

@@ -31,3 +31,14 @@ export function delayBefore(waiting: Finding[], request: RunRequest, stalledMs: 
   // A sweep holds up the next one, so one subscription's long throttle must not put it to sleep for all.
   return Math.ceil(request.resourceIds || request.source === 'cli' ? soonest : Math.min(soonest, LONGEST_DELAY_MS));
 }
+
+/** For a command that reads once and does not wait. */
+export function endWaits(findings: Finding[]): Finding[] {
+  return findings.map(({ wait, level, resource, code, message, remedy }) => ({
+    level: wait ? 'failed' : level,
+    resource,
+    code,
+    message,
+    remedy,
+  }));
+}

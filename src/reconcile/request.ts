@@ -1,6 +1,6 @@
 /** What a run is asked to do. It is stored in orchestration histories, so later releases must read it as it is. */
 
-export const MAX_IDS_PER_RUN = 500;
+export const MAX_IDS_PER_RUN = 1000;
 
 export interface RunRequest {
   runId: string;

@@ -55,7 +55,7 @@ export async function openRound(
 async function planRound(round: Round): Promise<Required<ReadyPlan>> {
   const { input, estate } = round;
   const [planners] = await traced('read', () =>
-    Promise.all([Promise.all(KINDS.map((kind) => kind(round))), estate.loaded]),
+    Promise.all([Promise.all(KINDS.map((kind) => kind.read(round))), estate.loaded]),
   );
   const plans = await traced('plan', () => planners.map((planner) => planner()));
   const steps = plans

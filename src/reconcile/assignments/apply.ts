@@ -1,5 +1,5 @@
 /** Writes one assignment. */
-import { deleteAssignment, listAssignmentsOf, putAssignment } from '../../azure/assignments.ts';
+import { deleteAssignment, listAssignments, putAssignment } from '../../azure/assignments.ts';
 import { Fault } from '../../azure/fault.ts';
 import { rootOf } from '../../azure/ids.ts';
 import { NO_ROOM } from '../../azure/remedies.ts';
@@ -18,7 +18,7 @@ const labelOf = ({ change }: Step): string => `${change.what} on ${change.scope}
 /** Azure has an equal grant that our listing did not show. It counts as held, unless its condition differs. */
 async function compareWithExisting({ arm }: Round, step: Step<Detail>): Promise<Outcome> {
   const { assignment } = step.detail;
-  const { rows } = await listAssignmentsOf(arm, assignment.scope, assignment.principal);
+  const { rows } = await listAssignments(arm, assignment.scope, [], assignment.principal);
   const existing = rows.find((row) => tripleOf(row) === tripleOf(assignment));
   const differs = existing && !sameCondition(existing.condition, assignment.condition);
   return differs ? conditionConflict(step.change.resource, labelOf(step), existing.name) : 'moot';

@@ -19,11 +19,16 @@ export interface Listed {
 }
 
 /** Without `roots`, it lists everywhere that the credential can see. */
-export async function listRoots(arm: Arm, policy: Policy, places: Places, roots?: Iterable<string>): Promise<Listed> {
+export async function listRoots(
+  arm: Arm,
+  policy: Policy,
+  places: Places,
+  { roots, principal }: { roots?: string[]; principal?: string },
+): Promise<Listed> {
   const listed: Listed = { rows: new Map(), complete: new Set(), used: new Map(), findings: [] };
 
   async function list(root: string): Promise<void> {
-    const { rows, fault } = await listAssignments(arm, root, groupsIn(policy.scopes, root));
+    const { rows, fault } = await listAssignments(arm, root, groupsIn(policy.scopes, root), principal);
     if (fault) {
       const finding = findingOf(
         fault,

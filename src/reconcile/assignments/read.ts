@@ -1,7 +1,7 @@
 /** Reads all that the assignment planner needs. */
 import { probeTarget } from '../../azure/assignments.ts';
 import type { Fault } from '../../azure/fault.ts';
-import { groupOf, keyOf, rootOf, tryScope } from '../../azure/ids.ts';
+import { groupOf, keyOf, rootOf } from '../../azure/ids.ts';
 import { fixedRoots } from '../../policy/placeholders.ts';
 import type { Round } from '../kind.ts';
 import type { Resolved } from '../roles/catalogue.ts';
@@ -44,21 +44,6 @@ function rootsToList({ estate, input }: Round): string[] | undefined {
   ];
 }
 
-async function resolveRoles(
-  { catalogue }: Round,
-  needs: Iterable<{ role: string; scope: string }>,
-  roles: Observed['roles'],
-): Promise<void> {
-  const scopes = new Map<string, { role: string; at: Set<string> }>();
-  for (const { role, scope } of needs) {
-    const key = keyOf(role);
-    if (!roles.has(key)) scopes.set(key, { role, at: (scopes.get(key)?.at ?? new Set<string>()).add(scope) });
-  }
-  await Promise.all(
-    Array.from(scopes, async ([key, { role, at }]) => roles.set(key, await catalogue.resolve(role, [...at]))),
-  );
-}
-
 async function probeTargets({ arm, input }: Round, missing: Ask[], rows: Iterable<Row>): Promise<Map<string, Fault>> {
   const targets = new Map<string, { scope: string; writes: number }>();
   for (const { scope, resource } of missing) {
@@ -80,21 +65,20 @@ async function probeTargets({ arm, input }: Round, missing: Ask[], rows: Iterabl
 }
 
 export async function read(round: Round): Promise<Observed> {
-  const { arm, policy, estate, input } = round;
+  const { arm, policy, estate, input, catalogue } = round;
   const journal = Journal.of(arm.clients);
   const listedAt = journal.serial;
   const roles: Observed['roles'] = new Map();
   const ask = async (): Promise<Asked> => {
     const fresh = askedOf(estate);
-    await resolveRoles(
-      round,
+    await catalogue.resolveAll(
       fresh.asks.map(({ grant, scope }) => ({ role: grant.role, scope })),
       roles,
     );
     return fresh;
   };
   let [listed, asked] = await Promise.all([
-    listRoots(arm, policy, estate.places, rootsToList(round)),
+    listRoots(arm, policy, estate.places, { roots: rootsToList(round) }),
     estate.loaded.then(ask),
   ]);
   const { rows } = listed;
@@ -125,11 +109,7 @@ export async function read(round: Round): Promise<Observed> {
   const [missingTargets] = await Promise.all([
     probeTargets(round, input.intent === 'reconcile' ? missing : [], rows.values()),
     // Only for their names.
-    resolveRoles(
-      round,
-      input.intent === 'adopt' ? [] : unwanted.filter(({ scope }) => typeof tryScope(scope) !== 'string'),
-      roles,
-    ),
+    catalogue.resolveAll(input.intent === 'adopt' ? [] : unwanted, roles),
   ]);
   return {
     ...asked,

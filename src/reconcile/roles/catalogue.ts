@@ -45,8 +45,27 @@ export class Catalogue {
     return found;
   }
 
+  /** Adds to `known` each role that it lacks, under the lower-case name or GUID given. */
+  async resolveAll(
+    needs: { role: string; scope: string }[],
+    known = new Map<string, Resolved>(),
+  ): Promise<Map<string, Resolved>> {
+    const unknown = new Map<string, { role: string; scopes: Set<string> }>();
+    for (const { role, scope } of needs) {
+      const key = keyOf(role);
+      if (known.has(key)) continue;
+      const need = unknown.get(key) ?? { role, scopes: new Set<string>() };
+      unknown.set(key, need);
+      need.scopes.add(scope === '/' ? '' : scope);
+    }
+    await Promise.all(
+      Array.from(unknown, async ([key, { role, scopes }]) => known.set(key, await this.resolve(role, [...scopes]))),
+    );
+    return known;
+  }
+
   /** `scopes` are where the role is to be assigned, and so where it must be visible. */
-  async resolve(nameOrGuid: string, scopes: string[]): Promise<Resolved> {
+  private async resolve(nameOrGuid: string, scopes: string[]): Promise<Resolved> {
     const declared = this.policy.roles.find(({ name }) => keyOf(name) === keyOf(nameOrGuid));
     const found = await (declared ? this.readOwn(declared) : this.findOnce(nameOrGuid, scopes));
     if (found instanceof Fault) return found;

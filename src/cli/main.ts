@@ -1,0 +1,99 @@
+#!/usr/bin/env node
+/** The command line. Each command's code loads only when it runs, so that offline ones never pay for the Azure SDKs. */
+import { Command, InvalidArgumentError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { UserError } from '../user-error.ts';
+import type { Options } from './options.ts';
+import { plain } from './render/escape.ts';
+
+type Handler = (options: Options, ...operands: never[]) => Promise<number>;
+
+function seconds(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a number of seconds.');
+}
+
+const program = new Command('rolecall')
+  .description("Assigns Azure roles to machines' managed identities from a policy file, and takes them back.")
+  .version(manifest.version)
+  .option('--policy <file>', 'the policy (default: $ROLECALL_POLICY, or rolecall.yaml)')
+  .option('--cloud <name or URL>', 'the Azure cloud (default: $ROLECALL_CLOUD, or the public cloud)')
+  .configureHelp({ showGlobalOptions: true });
+
+function command(
+  parent: Command,
+  usage: string,
+  description: string,
+  load: () => Promise<Handler>,
+  formats = ['text', 'json', 'markdown'],
+): Command {
+  const added = parent.command(usage).description(description);
+  if (formats.length > 0)
+    added.addOption(
+      new Option('-o, --output <format>', 'how to print the result').choices(formats).default(formats[0]),
+    );
+  return added.action(async () => {
+    const handler = await load();
+    process.exitCode = await handler(added.optsWithGlobals<Options>(), ...(added.processedArgs as never[]));
+  });
+}
+
+const runs = (): Promise<typeof import('./commands/runs.ts')> => import('./commands/runs.ts');
+const event = (): Option => new Option('--event <file>', 'take the resources from a file of events');
+const yes = (): Option => new Option('-y, --yes', 'do not ask before writing');
+const approve = (): Option => new Option('--approve-revocations', 'revoke past maxRevoke, and outside scopes');
+const timeout = (limit: number): Option =>
+  new Option('--timeout <seconds>', 'how long to wait without progress').argParser(seconds).default(limit);
+
+command(
+  program,
+  'validate',
+  'check the policy, offline',
+  async () => (await import('./commands/validate.ts')).validate,
+);
+command(program, 'plan [ids...]', 'show what would change; with no ids, everywhere', async () => (await runs()).plan)
+  .addOption(event())
+  .option('--exit-code', 'exit with 2 if there are changes')
+  .addOption(approve())
+  .addOption(timeout(60));
+command(program, 'apply [ids...]', 'make the changes; with no ids, everywhere', async () => (await runs()).apply)
+  .addOption(event())
+  .addOption(yes())
+  .addOption(approve())
+  .addOption(timeout(600));
+command(program, 'list', 'show who holds what, by which rule', async () => (await import('./commands/list.ts')).list, [
+  'text',
+  'json',
+  'markdown',
+  'csv',
+]);
+command(
+  program,
+  'explain <id>',
+  'show which rules match a resource, and what it holds',
+  async () => (await import('./commands/explain.ts')).explain,
+).addOption(timeout(60));
+command(
+  program,
+  'adopt [ids...]',
+  "take over others' assignments that equal what the policy wants",
+  async () => (await runs()).adopt,
+)
+  .addOption(yes())
+  .addOption(timeout(600));
+command(program, 'destroy', 'remove all that this owner made or adopted', async () => (await runs()).destroy)
+  .addOption(yes())
+  .addOption(timeout(600));
+
+// A reader such as `head` that has seen enough is no fault of ours.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  console.error(error.message.split('\n').map(plain).join('\n'));
+  process.exitCode = 1;
+}

@@ -1,0 +1,23 @@
+import { parsePolicy } from '../policy/load.ts';
+import type { Policy } from '../policy/model.ts';
+import { readPolicyFile, settings } from '../settings.ts';
+
+export interface Options {
+  policy?: string;
+  cloud?: string;
+  output: 'text' | 'json' | 'markdown' | 'csv';
+  event?: string;
+  yes?: boolean;
+  exitCode?: boolean;
+  approveRevocations?: boolean;
+  /** In seconds. */
+  timeout: number;
+}
+
+export function policyPath(options: Options): string {
+  return options.policy ?? settings.policy();
+}
+
+export async function loadPolicy(options: Options): Promise<Policy> {
+  return parsePolicy(await readPolicyFile(policyPath(options)), policyPath(options));
+}

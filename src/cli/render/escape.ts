@@ -1,0 +1,42 @@
+/** Names, tags and Azure's messages come from other people. Whatever they hold, they stay text. */
+import { styleText } from 'node:util';
+
+/** Controls, and the marks that reorder or break a line. */
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+const escapeCode = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export function plain(text: string): string {
+  return text.replace(UNPRINTABLE, escapeCode);
+}
+
+/** Colours only on a terminal. */
+export function paint(style: Parameters<typeof styleText>[0], text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, plain(text)) : plain(text);
+}
+
+export function json(value: unknown, indent = 2): string {
+  return JSON.stringify(value, undefined, indent).replace(UNPRINTABLE, (character) =>
+    character === '\n' ? character : escapeCode(character),
+  );
+}
+
+export function markdown(text: string): string {
+  return plain(text)
+    .replace(/[\\`*_[\]|~$#@!]/g, '\\$&')
+    .replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export function markdownTable(header: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+  return [line(header), line(header.map(() => '---')), ...rows.map((cells) => line(cells.map(markdown)))].join('\n');
+}
+
+export function csv(rows: string[][]): string {
+  const cell = (text: string): string => {
+    // A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads it.
+    const inert = plain(text).replace(/^(?=\s*[=+\-@])/, "'");
+    return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  };
+  return rows.map((cells) => cells.map(cell).join(',')).join('\n');
+}

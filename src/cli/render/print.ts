@@ -1,0 +1,18 @@
+import type { Options } from '../options.ts';
+import { json } from './escape.ts';
+
+type Renderers = { text: () => string; markdown: () => string; csv?: () => string };
+
+/** Prints a result in the chosen format. The JSON is the value itself. */
+export function print({ output }: Options, value: unknown, renderers: Renderers): void {
+  console.log(output === 'json' ? json(value) : (renderers[output] ?? renderers.text)());
+}
+
+/** Joins the blocks that have anything in them, with a blank line between. */
+export function blocks(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,38 @@
+/** The Functions app: every trigger, orchestration, entity and activity, in one place. */
+import { app } from '@azure/functions';
+import * as df from 'durable-functions';
+import { CONNECTION, EVENT_QUEUE } from '../azure/service-bus.ts';
+import { reconcile, sweep } from '../orchestrations/durable.ts';
+import { gate } from '../orchestrations/gate.ts';
+import { sharedBrake } from '../orchestrations/shared-brake.ts';
+import { onEventGrid, onServiceBus } from './events.ts';
+import { getRun, postReconcile, postSweep } from './http.ts';
+import { passActivity } from './pass.ts';
+import { checkSettings, closeConnections } from './process.ts';
+import { reported } from './run-log.ts';
+import { onTimer } from './timer.ts';
+
+const extraInputs = [df.input.durableClient()];
+const keyed = { authLevel: 'function' as const, extraInputs };
+
+app.hook.appStart(checkSettings);
+app.hook.appTerminate(closeConnections);
+
+app.serviceBusQueue('events', {
+  connection: CONNECTION,
+  queueName: EVENT_QUEUE,
+  cardinality: 'many',
+  extraInputs,
+  handler: onServiceBus,
+});
+app.eventGrid('eventGrid', { extraInputs, handler: onEventGrid });
+app.timer('sweepTimer', { schedule: '0 */10 * * * *', extraInputs, handler: onTimer });
+app.http('postReconcile', { ...keyed, methods: ['POST'], route: 'reconcile', handler: postReconcile });
+app.http('postSweep', { ...keyed, methods: ['POST'], route: 'sweep', handler: postSweep });
+app.http('getRun', { ...keyed, methods: ['GET'], route: 'runs/{id}', handler: getRun });
+
+df.app.orchestration('reconcile', reported(reconcile));
+df.app.orchestration('sweep', reported(sweep));
+df.app.entity('brake', sharedBrake);
+df.app.entity('gate', gate);
+df.app.activity('pass', { extraInputs, handler: passActivity });

@@ -1,0 +1,46 @@
+/** The one activity. */
+import type { InvocationContext } from '@azure/functions';
+import type { Policy } from '../policy/model.ts';
+import { AuditTopic } from '../reconcile/audit-topic.ts';
+import { pass, type AuditRecord, type PassOutput } from '../reconcile/pass.ts';
+import { failure, LISTED } from '../reconcile/report.ts';
+import type { PassInput } from '../reconcile/request.ts';
+import { settings } from '../settings.ts';
+import { UserError } from '../user-error.ts';
+import { log } from './log.ts';
+import { clients, currentPolicy, serviceBus } from './process.ts';
+import { startRun } from './start.ts';
+
+export async function passActivity(given: unknown, context: InvocationContext): Promise<PassOutput> {
+  const input = given as PassInput;
+  let policy: Policy;
+  try {
+    policy = await currentPolicy();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const message = `Nothing is granted or revoked, as the policy does not load: ${error.message.slice(0, 4000)}`;
+    return {
+      report: failure(
+        'policy',
+        'BadPolicy',
+        message,
+        'Correct it, check it with `rolecall validate`, and deploy again.',
+      ),
+    };
+  }
+
+  const name = settings.auditTopic();
+  const topic = name
+    ? new AuditTopic(name, serviceBus, (reason) =>
+        log(context, 'warn', 'auditTopicFailed', { run: input.runId, reason }),
+      )
+    : undefined;
+  const audit = (record: AuditRecord): void => {
+    log(context, 'info', 'change', record);
+    topic?.add(record);
+  };
+  const output = await pass({ clients: await clients(), policy, audit, listed: LISTED }, input);
+  if (output.needsSweep) await startRun(context, { source: input.source });
+  await topic?.flushed();
+  return output;
+}

@@ -1,0 +1,43 @@
+/** What every invocation in this process shares. */
+import type { ServiceBusClient } from '@azure/service-bus';
+import { connect } from '../azure/clients.ts';
+import { parseCloud } from '../azure/cloud.ts';
+import { openServiceBus } from '../azure/service-bus.ts';
+import { parsePolicy } from '../policy/load.ts';
+import type { Policy } from '../policy/model.ts';
+import { readPolicyFile, settings } from '../settings.ts';
+
+/** Keeps the first success, and tries again after a failure. */
+function lazily<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () =>
+    (made ??= make().catch((error: unknown) => {
+      made = undefined;
+      throw error;
+    }));
+}
+
+let openBus: ServiceBusClient | undefined;
+let parsed: { bytes: Buffer; policy: Policy } | undefined;
+
+export const clients = lazily(() => connect(settings.cloud()));
+
+export const serviceBus = lazily(
+  async () => (openBus = await openServiceBus(async () => (await clients()).credential)),
+);
+
+/** Read for every pass, so that none acts on a policy that has been replaced. */
+export async function currentPolicy(): Promise<Policy> {
+  const bytes = await readPolicyFile(settings.policy());
+  if (!parsed?.bytes.equals(bytes)) parsed = { bytes, policy: parsePolicy(bytes, settings.policy()) };
+  return parsed.policy;
+}
+
+export async function checkSettings(): Promise<void> {
+  parseCloud(settings.cloud());
+  await readPolicyFile(settings.policy());
+}
+
+export async function closeConnections(): Promise<void> {
+  await openBus?.close();
+}

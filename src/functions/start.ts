@@ -1,0 +1,23 @@
+/** Starts runs. Once one of these resolves, the work is durably recorded. */
+import { randomUUID } from 'node:crypto';
+import type { InvocationContext } from '@azure/functions';
+import { getClient } from 'durable-functions';
+import type { RunRequest } from '../reconcile/request.ts';
+
+const PATIENCE_MS = { long: 30 * 60_000, brief: 90_000 };
+
+type Asked = Pick<RunRequest, 'source' | 'resourceIds' | 'deleted' | 'eventAt'>;
+
+/** Without `resourceIds`, it asks for a sweep. Returns the run's id. */
+export async function startRun(context: InvocationContext, asked: Asked): Promise<string> {
+  const runId = randomUUID();
+  const input: RunRequest = {
+    ...asked,
+    runId,
+    intent: 'reconcile',
+    brake: asked.resourceIds ? 'shared' : 'own',
+    patienceMs: PATIENCE_MS,
+  };
+  await getClient(context).startNew(asked.resourceIds ? 'reconcile' : 'sweep', { instanceId: runId, input });
+  return runId;
+}
