@@ -21,6 +21,8 @@ export function describeHostContract(title, startHost) {
       host = await startHost(root);
     });
     afterAll(() => host?.stop());
+    // A client's view of an entity may lag.
+    const expectEntity = (key) => expect.poll(() => client(host, 'entity', { key }), { timeout: 10_000 });
 
     describe('triggers', () => {
       it('passes route parameters, query, headers and body in, and the reply out', async () => {
@@ -77,7 +79,15 @@ export function describeHostContract(title, startHost) {
 
     describe('orchestrations', () => {
       it('passes values to activities and back as JSON', async () => {
-        const values = [{ a: [1, null], b: 'é"\n' }, [1, 2], [[1]], [], 7, 'text', null];
+        const values = [
+          { a: [1, null], b: 'é"\n', at: '2027-01-02T03:04:05.000Z' },
+          [1, 2],
+          [[1]],
+          [],
+          7,
+          'text',
+          null,
+        ];
         const { status, output } = await runScript(host, ...values.map(echo));
         expect({ status, output }).toEqual({ status: 'Completed', output: values });
       });
@@ -86,9 +96,9 @@ export function describeHostContract(title, startHost) {
         expect((await runScript(host, { do: 'version' })).output).toEqual(['1']);
       });
 
-      it('moves currentUtcDateTime past a timer', async () => {
-        const { output } = await runScript(host, { do: 'sleep', ms: 1500 });
-        expect(output[0]).toBeGreaterThanOrEqual(1500);
+      it('moves currentUtcDateTime to within a second of a timer', async () => {
+        const { output } = await runScript(host, { do: 'sleep', ms: 2500 });
+        expect(output[0]).toBeGreaterThan(1500);
       });
 
       it('says isReplaying for all but the newest step', async () => {
@@ -116,7 +126,9 @@ export function describeHostContract(title, startHost) {
 
       it("throws an activity's failure into the orchestrator", async () => {
         const { output } = await runScript(host, { do: 'call', ...flaky(1), catch: true });
-        expect(output[0].caught).toMatch(/^Activity function 'flaky' failed: +attempt 1 broke/);
+        expect(output[0].caught).toMatch(
+          /^Activity function 'flaky' failed: {2}attempt 1 broke \n \{.*StackTraceString/,
+        );
       });
 
       it('fails an instance whose orchestrator throws, with the reason as its output', async () => {
@@ -159,15 +171,15 @@ export function describeHostContract(title, startHost) {
         await host.settled();
         const counts = await Promise.all(ids.map(async (id) => (await instanceOf(host, id)).output[0].count));
         expect(new Set(counts)).toEqual(new Set([1, 2, 3, 4]));
-        expect(await client(host, 'entity', { key })).toEqual({ entityExists: true, entityState: { count: 4 } });
+        await expectEntity(key).toEqual({ entityExists: true, entityState: { count: 4 } });
       });
 
       it('has no state before it is set, or after it is deleted', async () => {
         const key = randomUUID();
         await runScript(host, add(key, 0, 'nothing'));
-        expect(await client(host, 'entity', { key })).toEqual({ entityExists: false });
+        await expectEntity(key).toEqual({ entityExists: false });
         await runScript(host, add(key, 1), add(key, 0, 'delete'));
-        expect(await client(host, 'entity', { key })).toEqual({ entityExists: false });
+        await expectEntity(key).toEqual({ entityExists: false });
       });
 
       it('throws a failed operation into the caller, and keeps what it had set', async () => {
@@ -180,7 +192,7 @@ export function describeHostContract(title, startHost) {
     describe('the durable client', () => {
       it('refuses an id that is running, and reuses one that has ended', async () => {
         const id = randomUUID();
-        expect(await client(host, 'start', { id, input: [{ do: 'sleep', ms: 3000 }] })).toBe(id);
+        expect(await client(host, 'start', { id, input: [{ do: 'sleep', ms: 3900 }] })).toBe(id);
         expect(await client(host, 'start', { id, input: [] })).toEqual({
           rejected: expect.stringMatching(/An Orchestration instance with the status \w+ already exists/),
         });
@@ -190,6 +202,7 @@ export function describeHostContract(title, startHost) {
         await host.settled();
         expect(await client(host, 'status', { id })).toMatchObject({
           name: 'script',
+          version: '1',
           instanceId: id,
           runtimeStatus: 'Completed',
           input: [echo(2)],
@@ -202,14 +215,17 @@ export function describeHostContract(title, startHost) {
         expect(await client(host, 'status', { id })).toMatchObject({ runtimeStatus: 'Failed', output });
       });
 
-      it('rejects an unknown instance and an unknown orchestrator', async () => {
+      it('rejects an unknown instance, and fails an unknown orchestrator only once it has started', async () => {
         expect((await client(host, 'status', { id: 'unknown' })).rejected).toContain('HTTP 404');
-        expect((await client(host, 'start', { name: 'unknown' })).rejected).toContain("'unknown'");
+        const id = await client(host, 'start', { name: 'unknown' });
+        await host.settled();
+        expect((await instanceOf(host, id)).status).toBe('Failed');
       });
 
-      it('purges by age and status', async () => {
+      it('purges by age and status, and leaves entities alone', async () => {
         const from = Date.now();
-        const completed = await runScript(host);
+        const key = randomUUID();
+        const completed = await runScript(host, add(key, 1));
         const failed = await runScript(host, { do: 'call', ...flaky(1) });
         const filter = { from, to: Date.now(), runtimeStatus: ['Completed'] };
         await host.advance(5);
@@ -218,6 +234,7 @@ export function describeHostContract(title, startHost) {
         expect(await client(host, 'purge', filter)).toEqual({ instancesDeleted: 0 });
         const left = await Promise.all([completed, failed, newer].map(({ id }) => instanceOf(host, id)));
         expect(left.map((instance) => instance?.status)).toEqual([undefined, 'Failed', 'Completed']);
+        await expectEntity(key).toMatchObject({ entityExists: true });
       });
 
       it('refuses a purge with no start time', async () => {

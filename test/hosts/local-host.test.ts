@@ -21,7 +21,13 @@ describe('the local host on a virtual clock', () => {
 
   it('skips to the next timer while someone waits for it to settle', async () => {
     const { output } = await runScript(await start(), { do: 'sleep', ms: 600 * MINUTE });
-    expect(Math.floor(output[0] / MINUTE)).toBe(600);
+    expect(Math.round(output[0] / MINUTE)).toBe(600);
+  });
+
+  it('fires a timer early, as the engine does', async () => {
+    const host = await start();
+    const steps = Array.from({ length: 3 }, () => ({ do: 'sleep', ms: 5999 }));
+    expect(Math.min(...(await runScript(host, ...steps)).output)).toBeLessThan(5999);
   });
 
   it('skips nothing unasked, and no more than it is asked to advance', async () => {

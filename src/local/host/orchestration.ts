@@ -40,6 +40,7 @@ export class Orchestration {
   readonly #engine: Engine;
   readonly #instance: Instance;
   #nextEventId = 0;
+  #episodeStart = 0;
 
   constructor(engine: Engine, instance: Instance, version: string | undefined) {
     this.#engine = engine;
@@ -121,8 +122,10 @@ export class Orchestration {
       this.#resumeWith('TaskCompleted', { TaskScheduledId, Result });
       return true;
     } catch (error) {
-      const Reason = `Activity function '${name}' failed: ${messageOf(error)}`;
-      this.#resumeWith('TaskFailed', { TaskScheduledId, Reason, Details: '' });
+      const Reason = `Activity function '${name}' failed:  ${messageOf(error)}`;
+      // The engine puts a .NET exception here, stack and all, and the SDK appends it to the error's message.
+      const Details = JSON.stringify({ ClassName: 'System.Exception', StackTraceString: '   at the local host' });
+      this.#resumeWith('TaskFailed', { TaskScheduledId, Reason, Details });
       return false;
     }
   }
@@ -133,14 +136,15 @@ export class Orchestration {
       const backoff = options.firstRetryIntervalInMilliseconds * backoffCoefficient ** (failures - 1);
       // The SDK expects a timer after the last failure too. The engine fires that one at once.
       const delay = failures < maxNumberOfAttempts ? Math.min(backoff, maxRetryIntervalInMilliseconds) : 0;
-      await this.#sleepUntil(Date.now() + delay);
+      await this.#sleepUntil(this.#episodeStart + delay);
     }
   }
 
   async #sleepUntil(time: number): Promise<void> {
     const FireAt = new Date(time).toISOString();
     const TimerId = this.#suspendWith('TimerCreated', { FireAt });
-    await this.#engine.scheduler.sleepUntil(time);
+    // On the engine a timer is a queue message, hidden for whole seconds only: it fires up to a second early.
+    await this.#engine.scheduler.sleepUntil(time - (Math.max(0, time - Date.now()) % 1000));
     this.#resumeWith('TimerFired', { TimerId, FireAt });
   }
 
@@ -161,6 +165,8 @@ export class Orchestration {
   }
 
   #resumeWith(type: keyof typeof EventType, fields: object): void {
-    this.#instance.history.push(historyEvent('OrchestratorStarted'), historyEvent(type, fields));
+    const started = historyEvent('OrchestratorStarted');
+    this.#episodeStart = Date.parse(started.Timestamp);
+    this.#instance.history.push(started, historyEvent(type, fields));
   }
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { Instance } from './app-host.ts';
-import { findFunction } from './app.ts';
 import { type Engine, Orchestration } from './orchestration.ts';
 import { matchRoute } from './routes.ts';
 import { type Call, jsonReply, type Reply } from './server.ts';
@@ -50,7 +49,6 @@ export class TaskHub {
   }
 
   #start(name: string, id: string, body: Buffer): Reply {
-    findFunction(this.#engine.worker.app, 'orchestrationTrigger', name);
     if (this.#instances.get(id)?.status === 'Running') {
       return jsonReply(409, { Message: 'An Orchestration instance with the status Running already exists.' });
     }
@@ -68,6 +66,7 @@ export class TaskHub {
     const { name, status, input, output, history } = instance;
     return jsonReply(status === 'Running' ? 202 : 200, {
       name,
+      version: this.#defaultVersion,
       instanceId: id,
       runtimeStatus: status,
       input,
@@ -83,9 +82,10 @@ export class TaskHub {
     if (!from) return jsonReply(400, { Message: 'A purge needs createdTimeFrom.' });
     const to = filter.get('createdTimeTo');
     const statuses = filter.get('runtimeStatus')?.split(',');
+    if (!statuses) throw new Error('Name the statuses to purge: without them the engine deletes entities too.');
     const purged = this.instances.filter(({ status, history }) => {
       const created = history[0]?.Timestamp ?? '';
-      return created >= from && created <= (to ?? created) && (statuses?.includes(status) ?? true);
+      return created >= from && created <= (to ?? created) && statuses.includes(status);
     });
     for (const { id } of purged) this.#instances.delete(id);
     return purged.length > 0 ? jsonReply(200, { instancesDeleted: purged.length }) : { status: 404 };

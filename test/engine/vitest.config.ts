@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+import everyday from '../../vitest.config.ts';
+
+export default defineConfig({
+  test: {
+    ...everyday.test,
+    include: ['test/engine/*.test.ts'],
+    exclude: [],
+    globalSetup: [...everyday.test.globalSetup, 'test/engine/global-setup.ts'],
+    // Each rig is three processes, and runs in real time.
+    fileParallelism: false,
+    testTimeout: 300_000,
+  },
+});
