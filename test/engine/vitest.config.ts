@@ -6,7 +6,7 @@ export default defineConfig({
     ...everyday.test,
     include: ['test/engine/*.test.ts'],
     exclude: [],
-    globalSetup: [...everyday.test.globalSetup, 'test/engine/global-setup.ts'],
+    globalSetup: ['test/rigs/global-setup.ts', 'test/engine/global-setup.ts'],
     // Each rig is three processes, and runs in real time.
     fileParallelism: false,
     testTimeout: 300_000,
