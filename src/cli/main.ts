@@ -84,6 +84,19 @@ command(
 command(program, 'destroy', 'remove all that this owner made or adopted', async () => (await runs()).destroy)
   .addOption(yes())
   .addOption(timeout(600));
+command(
+  program,
+  'infra',
+  'print the deployment parameters for this policy, with the narrowest rights for the app',
+  async () => (await import('./commands/infra.ts')).infra,
+  ['json'],
+)
+  .addOption(
+    new Option('--hosting <plan>', 'default: flex in the public cloud, else premium').choices(['flex', 'premium']),
+  )
+  .option('--audit-topic', 'also send each audit record to a Service Bus topic')
+  .option('--alert-email <addresses...>', 'who is told of alerts')
+  .option('--no-management-group-rights', 'leave rights on management groups to be granted by hand');
 
 // A reader such as `head` that has seen enough is no fault of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,0 +1,99 @@
+/** The narrowest rights under which the app can carry out a policy. `infra` prints them, and `doctor` checks them. */
+import type { Arm } from '../azure/arm.ts';
+import { Fault } from '../azure/fault.ts';
+import { keyOf } from '../azure/ids.ts';
+import type { Policy } from '../policy/model.ts';
+import { fixedRoots } from '../policy/placeholders.ts';
+import { privilegedBuiltIn } from '../policy/privilege.ts';
+import { managementGroupsOf, withinScopes } from '../policy/scopes.ts';
+import { readHoldings } from '../reconcile/assignments/holdings.ts';
+import { findingOf, type Finding } from '../reconcile/change.ts';
+import { KINDS } from '../reconcile/kinds.ts';
+import { endWaits } from '../reconcile/patience.ts';
+import { readPlaces, type Places } from '../reconcile/places.ts';
+import { Catalogue, type KnownRole } from '../reconcile/roles/catalogue.ts';
+import type { Delegation } from './delegation.ts';
+
+export interface Rights {
+  places: Places;
+  /** What must be read although it lies outside `scopes`. */
+  readOnlyScopes: string[];
+  /** The roles that grants name, as far as they can be granted. */
+  roles: KnownRole[];
+  delegation: Delegation;
+  /** The name of each role in `delegation`, by GUID. */
+  names: Map<string, string>;
+  /** What kinds need on `scopes`, besides reading and assigning. */
+  actions: string[];
+  byHand: { purpose: string; byHand: string }[];
+  /** After a failure among these, the rights are incomplete. */
+  findings: Finding[];
+  roleFindings: Finding[];
+}
+
+const distinct = (values: string[]): string[] => [...new Set(values)].sort();
+
+/** An app that may assign Owner is as good as an Owner. */
+export const isWithheld = ({ guid }: KnownRole): boolean => privilegedBuiltIn(guid) === 'Owner';
+
+async function resolveRoles(arm: Arm, policy: Policy, places: Places): Promise<Pick<Rights, 'roles' | 'roleFindings'>> {
+  const grants = policy.rules.flatMap((rule) => rule.grants.map((grant) => ({ rule, ...grant })));
+  // A custom role shows only within its assignable scopes, so it is looked for wherever it might be granted.
+  const sightings = grants.flatMap(({ rule, role, scope: target }) =>
+    [target, ...fixedRoots(rule), ...rule.match.in].flatMap((scope) => (/[$*]/.test(scope) ? [] : { role, scope })),
+  );
+  const everywhere = distinct(grants.map(({ role }) => role)).flatMap((role) =>
+    [...policy.scopes, ...places.roots].map((scope) => ({ role, scope })),
+  );
+  const resolved = await new Catalogue(arm, policy).resolveAll([...sightings, ...everywhere]);
+
+  const roles = new Map<string, KnownRole>();
+  const findings = new Map<string, Finding>();
+  for (const { rule, role: name, privileged } of grants) {
+    const role = resolved.get(keyOf(name));
+    if (role instanceof Fault) findings.set(keyOf(name), findingOf(role, name, `Rule ${rule.name} cannot grant it`));
+    else if (role?.privilege && !privileged) {
+      findings.set(keyOf(name), {
+        level: 'failed',
+        resource: name,
+        code: 'PrivilegedRole',
+        message: `Rule ${rule.name} cannot grant it: it is privileged, as it allows ${role.privilege}.`,
+        remedy: 'Choose a narrower role, or add `privileged: true` to the grant.',
+      });
+    } else if (role) roles.set(role.guid, role);
+  }
+  return { roles: [...roles.values()], roleFindings: endWaits([...findings.values()]) };
+}
+
+export async function readRights(arm: Arm, policy: Policy): Promise<Rights> {
+  const [places, { holdings, findings }] = await Promise.all([
+    readPlaces(arm, policy),
+    readHoldings(arm.clients, policy),
+  ]);
+  const { roles, roleFindings } = await resolveRoles(arm, policy, places);
+  const isInside = (id: string): boolean => withinScopes(policy, id, places.hierarchy) === 'yes';
+  // Dropping a role from the delete half while it is still assigned would strand those assignments.
+  const held = holdings.filter(({ scope }) => isInside(scope));
+  const names = new Map([
+    ...held.map(({ roleId, role }) => [roleId, role] as const),
+    ...roles.map(({ guid, name }) => [guid, name] as const),
+  ]);
+  const writes = policy.mode === 'enforce';
+  const needs = KINDS.flatMap((kind) => kind.needs(policy));
+  const actions = distinct(needs.flatMap((need) => ('actions' in need ? need.actions : [])));
+  const read = [...managementGroupsOf(policy), ...policy.roles.map(({ scope }) => keyOf(scope))];
+  return {
+    places,
+    readOnlyScopes: distinct(read.filter((scope) => !isInside(scope))),
+    roles,
+    delegation: {
+      write: writes ? distinct(roles.filter((role) => !isWithheld(role)).map(({ guid }) => guid)) : [],
+      delete: writes ? distinct([...names.keys()]) : [],
+    },
+    names,
+    actions: actions.filter((action) => writes || !/\/(write|delete)$/i.test(action)),
+    byHand: needs.filter((need) => 'byHand' in need),
+    findings: endWaits(findings),
+    roleFindings,
+  };
+}
