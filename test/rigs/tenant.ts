@@ -73,9 +73,11 @@ export function useTenant() {
   /** Every request so far that could change something. */
   const writes = () => sim.requests.filter(({ method }) => method !== 'GET');
 
-  /** Makes every assignment an hour old. */
+  /** Makes every recent assignment an hour old. */
   function age() {
-    for (const { name } of sim.assignments()) sim.editAssignment(name, { createdOn: Date.now() - 3_600_000 });
+    const createdOn = Date.now() - 3_600_000;
+    for (const row of sim.assignments())
+      if (Date.parse(row.createdOn) > createdOn) sim.editAssignment(row.name, { createdOn });
   }
 
   beforeAll(() => sim.listen(JSON.parse(process.env.TEST_CERTIFICATE!)));
