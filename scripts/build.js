@@ -14,7 +14,7 @@ await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: { rolecall: 'src/cli/main.ts', host: 'src/local/host/main.ts' },
+    entryPoints: { rolecall: 'src/cli/main.ts', host: 'src/local/host/main.ts', demo: 'src/cli/demo/main.ts' },
     outdir: 'dist/cli',
     format: 'esm',
     splitting: true,

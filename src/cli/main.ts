@@ -47,6 +47,13 @@ const timeout = (limit: number): Option =>
 
 command(
   program,
+  'demo',
+  'watch the whole app work on a simulated Azure; needs no account',
+  async () => (await import('./demo/command.ts')).demo,
+  [],
+).option('--inventory <file>', 'take the machines from the output of `az vm list`');
+command(
+  program,
   'validate',
   'check the policy, offline',
   async () => (await import('./commands/validate.ts')).validate,

@@ -6,7 +6,7 @@ import { markdownTable, paint, plain } from './escape.ts';
 import { findingsMarkdown, findingsText } from './findings.ts';
 import { blocks, count } from './print.ts';
 
-const ACTIONS = {
+export const ACTIONS = {
   create: { sign: '+', colour: 'green', planned: 'add', done: 'added' },
   update: { sign: '~', colour: 'yellow', planned: 'change', done: 'changed' },
   adopt: { sign: '=', colour: 'cyan', planned: 'adopt', done: 'adopted' },

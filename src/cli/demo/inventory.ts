@@ -1,0 +1,44 @@
+/** Reads the output of `az vm list`. Only each machine's id, tags and whether it has an identity are kept. */
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { z } from 'zod';
+import { tryResourceId } from '../../azure/ids.ts';
+import { readInput } from '../../settings.ts';
+import { UserError } from '../../user-error.ts';
+import type { Machine } from './stage.ts';
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+const listing = z.array(
+  z.object({
+    id: z.string(),
+    tags: z.record(z.string(), z.string()).nullish(),
+    identity: z.object({ principalId: z.string().nullish() }).nullish(),
+  }),
+);
+
+export async function readInventory(path: string): Promise<Machine[]> {
+  const refuse = (cause: string): UserError =>
+    new UserError(`--inventory is ${JSON.stringify(path)}, ${cause}. Make it with \`az vm list --output json\`.`);
+  const bytes = await readInput(path, MAX_BYTES, '--inventory');
+  if (bytes.length > MAX_BYTES) throw refuse('which is over the limit of 64 MiB');
+  let data: unknown;
+  try {
+    data = JSON.parse(legacyHookDecode(bytes));
+  } catch {
+    throw refuse('which is not JSON');
+  }
+  const parsed = listing.safeParse(data);
+  if (!parsed.success) {
+    const [index, field = 'id'] = parsed.error.issues[0]?.path ?? [];
+    throw refuse(
+      index === undefined ? 'which is not a list' : `whose entry ${Number(index) + 1} has no usable ${String(field)}`,
+    );
+  }
+  if (parsed.data.length === 0) throw refuse('which lists no machines');
+  const machines = parsed.data.map(({ id, tags, identity }, index): Machine => {
+    const resource = tryResourceId(id);
+    if (typeof resource === 'string') throw refuse(`whose entry ${index + 1} has no usable id: ${resource}`);
+    return { ...resource, tags: tags ?? {}, identity: Boolean(identity?.principalId) };
+  });
+  return [...new Map(machines.map((machine) => [machine.key, machine])).values()];
+}

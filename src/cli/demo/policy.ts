@@ -1,0 +1,46 @@
+/** The policy that the demo plays: the user's or the sample, less whatever reaches beyond role assignments. */
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parsePolicy } from '../../policy/load.ts';
+import type { Policy } from '../../policy/model.ts';
+import { readPolicyFile } from '../../settings.ts';
+
+/** As seen from the bundle in dist/cli. */
+export const PACKAGE_ROOT = resolve(fileURLToPath(import.meta.url), '../../..');
+
+/** A service connection names real Azure DevOps and Key Vault URLs, which the demo must never call. */
+const LEFT_OUT = ['sql', 'serviceConnection'] as const;
+
+export interface DemoPolicy {
+  title: string;
+  policy: Policy;
+  /** The kinds of section that were taken out. */
+  leftOut: string[];
+  bytes: Uint8Array;
+}
+
+function grantsOnly({ owner, mode, maxRevoke, scopes, roles, rules }: Policy): Uint8Array {
+  const written = rules
+    .filter(({ grants }) => grants.length > 0)
+    .map(({ name, match, grants }) => ({
+      name,
+      match: { ...match, tags: match.tags.length > 0 ? Object.fromEntries(match.tags) : undefined },
+      grant: grants.map((grant) => ({ ...grant, identity: grant.identity === 'own' ? undefined : grant.identity })),
+    }));
+  const unlessEmpty = (key: string, value: unknown): unknown =>
+    key !== 'rules' && Array.isArray(value) && value.length === 0 ? undefined : value;
+  return Buffer.from(
+    JSON.stringify({ version: 1, owner, mode, maxRevoke, scopes, roles, rules: written }, unlessEmpty),
+  );
+}
+
+export async function demoPolicy(path: string | undefined): Promise<DemoPolicy> {
+  const file = path ?? join(PACKAGE_ROOT, 'rolecall.yaml');
+  const title = path ?? 'the sample policy';
+  const given = await readPolicyFile(file);
+  const policy = parsePolicy(given, file);
+  const leftOut = LEFT_OUT.filter((section) => policy.rules.some((rule) => rule[section]));
+  if (leftOut.length === 0) return { title, policy, leftOut, bytes: given };
+  const bytes = grantsOnly(policy);
+  return { title, policy: parsePolicy(bytes, `${file} (its grants alone)`), leftOut, bytes };
+}
