@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=https://raw.githubusercontent.com/Azure/azure-dev/main/schemas/v1.0/azure.yaml.json
+name: rolecall
+services:
+  app:
+    project: .
+    host: function
+    language: js
+    # `npm run build` makes one bundle, and .funcignore leaves out everything else.
+    remoteBuild: false
+    hooks:
+      prepackage:
+        posix:
+          shell: sh
+          run: npm run build && node dist/cli/rolecall.js validate --policy rolecall.yaml
+        windows:
+          shell: pwsh
+          run: npm run build && node dist/cli/rolecall.js validate --policy rolecall.yaml

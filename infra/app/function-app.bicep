@@ -1,0 +1,117 @@
+import { auditTopicName, containers, roles } from '../names.bicep'
+
+param name string
+param location string
+param hosting 'flex' | 'premium'
+param identityName string
+param storageName string
+param busName string
+param insightsName string
+param auditTopic bool
+
+resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' existing = { name: identityName }
+resource storage 'Microsoft.Storage/storageAccounts@2023-05-01' existing = { name: storageName }
+resource bus 'Microsoft.ServiceBus/namespaces@2024-01-01' existing = { name: busName }
+resource insights 'Microsoft.Insights/components@2020-02-02' existing = { name: insightsName }
+
+var flex = hosting == 'flex'
+var node = '22'
+var clientId = identity.properties.clientId
+var endpoints = storage.properties.primaryEndpoints
+var packageContainer = '${endpoints.blob}${containers.package}'
+var packageUrl = '${packageContainer}/app.zip'
+// The endpoint reads https://HOST:443/, and environment() has no suffix for Service Bus.
+var busHost = split(split(bus.properties.serviceBusEndpoint, '/')[2], ':')[0]
+
+// Azure Files takes only keys, so on Premium the app runs from a blob that its identity reads.
+var premiumSettings = [
+  { name: 'FUNCTIONS_EXTENSION_VERSION', value: '~4' }
+  { name: 'FUNCTIONS_WORKER_RUNTIME', value: 'node' }
+  { name: 'WEBSITE_RUN_FROM_PACKAGE', value: packageUrl }
+  { name: 'WEBSITE_RUN_FROM_PACKAGE_BLOB_MI_RESOURCE_ID', value: identity.id }
+]
+
+resource plan 'Microsoft.Web/serverfarms@2023-12-01' = {
+  name: name
+  location: location
+  kind: flex ? 'functionapp' : 'elastic'
+  sku: flex ? { name: 'FC1', tier: 'FlexConsumption' } : { name: 'EP1', tier: 'ElasticPremium' }
+  properties: { reserved: true }
+}
+
+resource app 'Microsoft.Web/sites@2023-12-01' = {
+  name: name
+  location: location
+  kind: 'functionapp,linux'
+  tags: { 'azd-service-name': 'app' }
+  identity: { type: 'UserAssigned', userAssignedIdentities: { '${identity.id}': {} } }
+  properties: {
+    serverFarmId: plan.id
+    httpsOnly: true
+    functionAppConfig: flex
+      ? {
+          runtime: { name: 'node', version: node }
+          scaleAndConcurrency: { instanceMemoryMB: 2048, maximumInstanceCount: 40 }
+          deployment: {
+            storage: {
+              type: 'blobContainer'
+              value: packageContainer
+              authentication: { type: 'UserAssignedIdentity', userAssignedIdentityResourceId: identity.id }
+            }
+          }
+        }
+      : null
+    siteConfig: {
+      minTlsVersion: '1.2'
+      linuxFxVersion: flex ? null : 'NODE|${node}'
+      appSettings: [
+        { name: 'ROLECALL_CLOUD', value: environment().name }
+        { name: 'AZURE_CLIENT_ID', value: clientId }
+        { name: 'AZURE_TOKEN_CREDENTIALS', value: 'ManagedIdentityCredential' }
+        { name: 'AzureWebJobsStorage__credential', value: 'managedidentity' }
+        { name: 'AzureWebJobsStorage__clientId', value: clientId }
+        { name: 'AzureWebJobsStorage__blobServiceUri', value: endpoints.blob }
+        { name: 'AzureWebJobsStorage__queueServiceUri', value: endpoints.queue }
+        { name: 'AzureWebJobsStorage__tableServiceUri', value: endpoints.table }
+        { name: 'ServiceBusConnection__credential', value: 'managedidentity' }
+        { name: 'ServiceBusConnection__clientId', value: clientId }
+        { name: 'ServiceBusConnection__fullyQualifiedNamespace', value: busHost }
+        { name: 'APPLICATIONINSIGHTS_CONNECTION_STRING', value: insights.properties.ConnectionString }
+        { name: 'APPLICATIONINSIGHTS_AUTHENTICATION_STRING', value: 'ClientId=${clientId};Authorization=AAD' }
+        ...(auditTopic ? [{ name: 'ROLECALL_AUDIT_TOPIC', value: auditTopicName }] : [])
+        ...(flex ? [] : premiumSettings)
+      ]
+    }
+  }
+}
+
+// Whoever can deploy code holds the app's rights, so a password must not be enough.
+resource scm 'Microsoft.Web/sites/basicPublishingCredentialsPolicies@2023-12-01' = {
+  parent: app
+  name: 'scm'
+  properties: { allow: false }
+}
+
+resource ftp 'Microsoft.Web/sites/basicPublishingCredentialsPolicies@2023-12-01' = {
+  parent: app
+  name: 'ftp'
+  properties: { allow: false }
+}
+
+resource package 'Microsoft.Storage/storageAccounts/blobServices/containers@2023-05-01' existing = {
+  name: '${storageName}/default/${containers.package}'
+}
+
+// Flex stores the package itself. On Premium, whoever deploys uploads it.
+resource uploads 'Microsoft.Authorization/roleAssignments@2022-04-01' = if (!flex) {
+  scope: package
+  name: guid(package.id, deployer().objectId, roles.blobDataContributor)
+  properties: {
+    roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', roles.blobDataContributor)
+    principalId: deployer().objectId
+  }
+}
+
+output name string = app.name
+output packageUrl string = flex ? '' : packageUrl
+output busHost string = busHost
