@@ -10,9 +10,9 @@ import {
   type PipelinePolicy,
   type SendRequest,
 } from '@azure/core-rest-pipeline';
-import { DefaultAzureCredential } from '@azure/identity';
 import { UserError } from '../user-error.ts';
-import { discoverCloud, parseCloud, type Cloud } from './cloud.ts';
+import { discoverCloud, parseCloud, withAuthoritySetting, type Cloud } from './cloud.ts';
+import { checkCredentialSettings, credentialFor } from './credential.ts';
 import { Fault } from './fault.ts';
 import { Pacer } from './pacer.ts';
 import { TYPES } from './types.ts';
@@ -81,12 +81,17 @@ export class Clients {
     return client;
   }
 
-  /** Who we are to Azure, from our own token. */
+  /** Who we are to Azure, from our own token. Throws a UserError if we cannot sign in. */
   async caller(): Promise<{ objectId?: string; tenantId?: string }> {
     const token = (await this.credential.getToken(this.tokenScope))?.token ?? '';
     const claims = Buffer.from(token.split('.')[1] ?? '', 'base64url').toString() || '{}';
-    const { oid, tid } = JSON.parse(claims) as { oid?: string; tid?: string };
-    return { objectId: oid, tenantId: tid };
+    try {
+      const { oid, tid } = JSON.parse(claims) as { oid?: string; tid?: string };
+      return { objectId: oid, tenantId: tid };
+    } catch {
+      // Nothing promises that a token can be read by its holder.
+      return {};
+    }
   }
 }
 
@@ -103,12 +108,13 @@ async function resolveCloud(setting: string | undefined): Promise<Cloud> {
 }
 
 export async function connect(cloudSetting: string | undefined): Promise<Clients> {
-  const cloud = await resolveCloud(cloudSetting);
-  try {
-    // Instance discovery would ask the public cloud about the authority that the setting has already settled.
-    const options = { authorityHost: cloud.authority, disableInstanceDiscovery: true };
-    return new Clients(cloud, new DefaultAzureCredential(options));
-  } catch (error) {
-    throw new UserError(`The AZURE_* credential settings are wrong: ${(error as Error).message}`);
-  }
+  const cloud = withAuthoritySetting(await resolveCloud(cloudSetting));
+  return new Clients(cloud, credentialFor(cloud));
+}
+
+/** Throws for any setting that can be seen to be wrong without a request. */
+export function checkCloudSettings(cloudSetting: string | undefined): void {
+  const named = parseCloud(cloudSetting);
+  if (!(named instanceof URL)) withAuthoritySetting(named);
+  checkCredentialSettings();
 }

@@ -55,6 +55,23 @@ export function parseCloud(setting: string | undefined): Cloud | URL {
   );
 }
 
+/**
+ * AZURE_AUTHORITY_HOST is honoured, as for a private sign-in service, unless it names another cloud:
+ * that cloud would be sent our credential, and its tokens would be of no use.
+ */
+export function withAuthoritySetting(cloud: Cloud): Cloud {
+  const text = process.env.AZURE_AUTHORITY_HOST?.trim();
+  if (!text) return cloud;
+  if (!/^https:\/\//i.test(text) || !URL.canParse(text))
+    throw new UserError(`AZURE_AUTHORITY_HOST is ${JSON.stringify(text)}, but must be an https:// URL.`);
+  const authority = trimSlashes(new URL(text).href);
+  const other = KNOWN.find((known) => known.authority === authority && known.name !== cloud.name);
+  if (!other || !CLOUD_NAMES.includes(cloud.name)) return { ...cloud, authority };
+  throw new UserError(
+    `AZURE_AUTHORITY_HOST is the sign-in service of ${other.name}, but ROLECALL_CLOUD (--cloud) means ${cloud.name}; make them agree.`,
+  );
+}
+
 /** Throws the transport's error, or one with `statusCode`, when the Resource Manager does not answer. */
 export async function discoverCloud({ origin }: URL, abortSignal: AbortSignal): Promise<Cloud> {
   const url = `${origin}/metadata/endpoints?api-version=2022-09-01`;

@@ -28,7 +28,10 @@ export type Asked = Omit<RunRequest, 'runId' | 'source' | 'patienceMs'>;
 
 export async function openSession(options: Options): Promise<Session> {
   const policy = await loadPolicy(options);
-  return { options, policy, clients: await connect(options.cloud ?? settings.cloud()) };
+  const clients = await connect(options.cloud ?? settings.cloud());
+  // A run would report a failed sign-in once for each call, and wait for it to mend.
+  await clients.caller();
+  return { options, policy, clients };
 }
 
 async function drive<T>(flow: Generator<Promise<unknown>, T, unknown>): Promise<T> {

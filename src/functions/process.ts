@@ -1,7 +1,6 @@
 /** What every invocation in this process shares. */
 import type { ServiceBusClient } from '@azure/service-bus';
-import { connect } from '../azure/clients.ts';
-import { parseCloud } from '../azure/cloud.ts';
+import { checkCloudSettings, connect } from '../azure/clients.ts';
 import { openServiceBus } from '../azure/service-bus.ts';
 import { parsePolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/model.ts';
@@ -34,7 +33,7 @@ export async function currentPolicy(): Promise<Policy> {
 }
 
 export async function checkSettings(): Promise<void> {
-  parseCloud(settings.cloud());
+  checkCloudSettings(settings.cloud());
   await readPolicyFile(settings.policy());
 }
 
