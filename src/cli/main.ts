@@ -45,6 +45,16 @@ const approve = (): Option => new Option('--approve-revocations', 'revoke past m
 const timeout = (limit: number): Option =>
   new Option('--timeout <seconds>', 'how long to wait without progress').argParser(seconds).default(limit);
 
+command(program, 'init', 'write a starter policy', async () => (await import('./commands/init.ts')).init, []).option(
+  '--subscription <GUID>',
+  'the subscription that it covers (default: $AZURE_SUBSCRIPTION_ID)',
+);
+command(
+  program,
+  'doctor',
+  'check cloud, credential, scopes, roles, rights and event wiring',
+  async () => (await import('./commands/doctor.ts')).doctor,
+).option('--app <object id>', "the app's identity, if Rolecall's template did not make it");
 command(
   program,
   'demo',

@@ -1,10 +1,13 @@
 /** Finds in Azure what the template under `infra/` makes or reuses. */
 import { createHash } from 'node:crypto';
 import type { Arm } from '../azure/arm.ts';
-import type { Fault } from '../azure/fault.ts';
+import { Fault } from '../azure/fault.ts';
 import { groupOf, keyOf, lastSegment, toPath } from '../azure/ids.ts';
+import { listSubscriptions } from '../azure/resources.ts';
+import { EVENT_QUEUE } from '../azure/service-bus.ts';
+import { TYPES, type ResourceBody } from '../azure/types.ts';
 
-export const EVENT_GRID_VERSION = 'api-version=2022-06-15';
+const EVENT_GRID_VERSION = 'api-version=2022-06-15';
 
 /** Of the app's resource group, its identity and its event subscriptions. An owner that Azure's names cannot hold gets a hash. */
 export function installationName(owner: string): string {
@@ -40,4 +43,53 @@ export async function findSystemTopic(arm: Arm, subscription: string): Promise<S
 
 export function isOwnTopic({ id }: SystemTopic, owner: string): boolean {
   return keyOf(lastSegment(groupOf(id) ?? '')) === keyOf(`${installationName(owner)}-events`);
+}
+
+export interface InstalledApp {
+  principal: string;
+  /** Unknown for an app that was named by its principal. */
+  group?: string;
+}
+
+/** The app may live outside `scopes`, so every subscription that the credential can see is tried. */
+export async function findApps(arm: Arm, owner: string): Promise<InstalledApp[]> {
+  const name = installationName(owner);
+  const { armType, apiVersion } = TYPES.userAssignedIdentity;
+  const found = await Promise.all(
+    (await listSubscriptions(arm)).rows.map(async (subscription) => {
+      const group = `${subscription}/resourceGroups/${name}`;
+      const body = await arm.get<ResourceBody>(`${group}/providers/${armType}/${name}?api-version=${apiVersion}`);
+      const principal = body instanceof Fault ? undefined : body.properties?.principalId;
+      return principal ? { principal: keyOf(principal), group } : [];
+    }),
+  );
+  return found.flat();
+}
+
+interface Delivery {
+  destination?: { properties?: { resourceId?: string } } | null;
+}
+
+interface EventSubscriptionBody {
+  properties?: Delivery & { provisioningState?: string; deliveryWithResourceIdentity?: Delivery | null };
+}
+
+export interface Wiring {
+  destination: string;
+  state?: string;
+}
+
+/** The topic's event subscriptions that lead to a Rolecall app: to its queue, or to its Event Grid trigger. */
+export async function findWiring(arm: Arm, topic: SystemTopic): Promise<Wiring[] | Fault> {
+  const { rows, fault } = await arm.list(
+    `${toPath(topic.id)}/eventSubscriptions?${EVENT_GRID_VERSION}`,
+    ({ properties }: EventSubscriptionBody) => {
+      const destination = (properties?.deliveryWithResourceIdentity ?? properties)?.destination?.properties?.resourceId;
+      const isOurs = [`/queues/${EVENT_QUEUE}`, '/functions/eventgrid'].some((end) =>
+        keyOf(destination ?? '').endsWith(end),
+      );
+      return destination && isOurs ? { destination, state: properties?.provisioningState } : undefined;
+    },
+  );
+  return fault ?? rows;
 }

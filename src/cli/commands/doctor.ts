@@ -1,0 +1,140 @@
+/** A checklist, with a remedy on every failing line. It writes nothing. */
+import { Arm } from '../../azure/arm.ts';
+import { connect } from '../../azure/clients.ts';
+import { checkCredentialSettings } from '../../azure/credential.ts';
+import { GUID } from '../../azure/ids.ts';
+import { checkOf, failed, note, ok, type Area, type Check } from '../../doctor/check.ts';
+import { examine } from '../../doctor/examine.ts';
+import type { Finding } from '../../reconcile/change.ts';
+import { settings } from '../../settings.ts';
+import { UserError } from '../../user-error.ts';
+import { loadPolicy, policyPath, type Options } from '../options.ts';
+import { markdownTable, paint, plain } from '../render/escape.ts';
+import { blocks, count, print } from '../render/print.ts';
+import { summary } from '../render/result.ts';
+import { runInSession, type Session } from '../session.ts';
+
+type DoctorOptions = Options & { app?: string };
+
+const STATUSES = {
+  ok: { word: 'ok', colour: 'green' },
+  note: { word: 'note', colour: 'cyan' },
+  failed: { word: 'FAIL', colour: 'red' },
+} as const;
+
+/** The plan's findings that have a line of their own further up. */
+const SAID_OF_ROLES = new Set(['RoleNotFound', 'PrivilegedRole']);
+
+/** The run itself tries every kind, so a new kind needs no check of its own. */
+async function planChecks(session: Session, rolesFailed: boolean): Promise<Check[]> {
+  const options = { ...session.options, timeout: 0 };
+  const result = await runInSession({ ...session, options }, { intent: 'reconcile', brake: 'own', dryRun: true });
+  const causes = new Map<string, Finding[]>();
+  for (const finding of result.findings) {
+    if (!finding.remedy && finding.level !== 'failed') continue;
+    if (rolesFailed && SAID_OF_ROLES.has(finding.code)) continue;
+    const same = causes.get(finding.level + finding.code) ?? [];
+    causes.set(finding.level + finding.code, same);
+    same.push(finding);
+  }
+  const checks = [...causes.values()].flatMap(([first, ...rest]) => {
+    const more = rest.length > 0 ? ` \`rolecall plan\` shows ${rest.length} more like it.` : '';
+    return first ? checkOf('plan', { ...first, message: first.message + more }) : [];
+  });
+  const full = result.usage
+    .filter(({ afterwards, limit }) => afterwards > limit)
+    .map(({ subscription, afterwards, limit }) =>
+      failed(
+        'plan',
+        `${subscription} would need ${afterwards} role assignments, and may have ${limit}.`,
+        'Remove unused ones, or let machines share a user-assigned identity.',
+      ),
+    );
+  return [...checks, ...full, (result.status === 'failed' ? note : ok)('plan', summary(result))];
+}
+
+async function checklist(options: DoctorOptions): Promise<Check[]> {
+  const checks: Check[] = [];
+  async function attempt<T>(
+    area: Area,
+    work: () => Promise<T>,
+    describe: (value: T) => string,
+    remedy: string,
+  ): Promise<T | undefined> {
+    try {
+      const value = await work();
+      checks.push(ok(area, describe(value)));
+      return value;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      checks.push(failed(area, error.message, remedy));
+      return undefined;
+    }
+  }
+
+  const policy = await attempt(
+    'policy',
+    () => loadPolicy(options),
+    ({ rules, owner, mode }) =>
+      `${policyPath(options)} is valid: ${count(rules.length, 'rule')}, owner ${owner}, mode ${mode}.`,
+    'Correct it, or write a starter policy with `rolecall init`.',
+  );
+  const signInRemedy =
+    "Correct the AZURE_* settings or run `az login`, and check that ROLECALL_CLOUD names the credential's cloud.";
+  try {
+    checkCredentialSettings();
+  } catch (error) {
+    return [...checks, failed('credential', (error as UserError).message, signInRemedy)];
+  }
+  const clients = await attempt(
+    'cloud',
+    () => connect(options.cloud ?? settings.cloud()),
+    ({ cloud }) => `${cloud.name} is at ${cloud.resourceManager}, with sign-in at ${cloud.authority}.`,
+    'Correct that setting. `az cloud show --query name` names the cloud that the Azure CLI uses.',
+  );
+  if (!clients) return checks;
+  const caller = await attempt(
+    'credential',
+    () => clients.caller(),
+    ({ objectId = 'unknown', tenantId = 'unknown' }) => `Signed in as ${objectId}, in tenant ${tenantId}.`,
+    signInRemedy,
+  );
+  if (!policy || !caller) return checks;
+
+  checks.push(...(await examine(new Arm(clients), policy, options.app)));
+  const fails = (area: Area): boolean => checks.some((check) => check.area === area && check.status === 'failed');
+  if (fails('scopes')) return [...checks, note('plan', 'No plan is tried until every scope can be read.')];
+  return [...checks, ...(await planChecks({ options, policy, clients }, fails('roles')))];
+}
+
+function checkText({ area, status, message, remedy }: Check): string {
+  const { word, colour } = STATUSES[status];
+  const lead = `${paint(colour, word.padEnd(6))}${area.padEnd(12)}`;
+  const lines = [...message.split('\n'), ...(remedy ? [remedy] : [])];
+  return lead + lines.map(plain).join(`\n${' '.repeat(18)}`);
+}
+
+export async function doctor(options: DoctorOptions): Promise<number> {
+  if (options.app !== undefined && !GUID.test(options.app))
+    throw new UserError(
+      `--app is ${JSON.stringify(options.app)}, but must be the object id of the app's identity, a GUID.`,
+    );
+  const checks = await checklist(options);
+  const failures = checks.filter(({ status }) => status === 'failed').length;
+  const verdict = failures > 0 ? `${count(failures, 'check')} failed.` : 'No check failed.';
+  const rows = checks.map(({ status, area, message, remedy = '' }) => [
+    STATUSES[status].word,
+    area,
+    message.replaceAll('\n', ' '),
+    remedy,
+  ]);
+  print(
+    options,
+    { status: failures > 0 ? 'failed' : 'succeeded', checks },
+    {
+      text: () => blocks(checks.map(checkText).join('\n'), paint('bold', verdict)),
+      markdown: () => blocks(`**${verdict}**`, markdownTable(['Status', 'Area', 'Finding', 'Remedy'], rows)),
+    },
+  );
+  return failures > 0 ? 1 : 0;
+}

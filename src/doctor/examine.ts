@@ -1,0 +1,87 @@
+/** The checks that need Azure. They only read. */
+import type { Arm } from '../azure/arm.ts';
+import { keyOf } from '../azure/ids.ts';
+import { findApps, installationName, type InstalledApp } from '../deployment/installation.ts';
+import { isWithheld, readRights, type Rights } from '../deployment/rights.ts';
+import type { Policy } from '../policy/model.ts';
+import { managementGroupsOf } from '../policy/scopes.ts';
+import { checkOf, failed, note, ok, type Check } from './check.ts';
+import { checkEvents } from './events.ts';
+import { ownPermissions, permissionsOf } from './permissions.ts';
+import { checkRights, type Holder } from './rights.ts';
+import { checkScope } from './scopes.ts';
+
+function roleChecks({ roles, roleFindings }: Rights): Check[] {
+  const found = roles.map((role) => {
+    if (role.absent)
+      return failed(
+        'roles',
+        `${role.name} does not exist yet, and the app may not create it.`,
+        'Run `rolecall apply`.',
+      );
+    if (isWithheld(role))
+      return note('roles', 'The app is never allowed to assign Owner.', 'Make those grants with `rolecall apply`.');
+    return ok('roles', `${role.name} is ${role.guid}.`);
+  });
+  return [...found, ...roleFindings.map((finding) => checkOf('roles', finding))];
+}
+
+function appChecks(apps: InstalledApp[], owner: string): Check[] {
+  if (apps.length === 1) return [ok('app', `The app is ${apps[0]?.principal}.`)];
+  if (apps.length > 1) {
+    const groups = apps.map(({ group }) => group).join(' and ');
+    return [
+      failed(
+        'app',
+        `Owner ${owner} is installed more than once: in ${groups}.`,
+        'Delete all but one: they would undo each other whenever their policies differ.',
+      ),
+    ];
+  }
+  const message = `No identity named ${installationName(owner)} was found, so the app's rights are not checked.`;
+  return [note('app', message, 'Deploy it, or name its identity with --app.')];
+}
+
+export async function examine(arm: Arm, policy: Policy, appPrincipal?: string): Promise<Check[]> {
+  const { objectId, tenantId } = await arm.clients.caller();
+  const caller: Holder = { area: 'rights', title: 'The caller', objectId };
+  const named = new Map([...managementGroupsOf(policy), ...policy.scopes].map((scope) => [keyOf(scope), scope]));
+  const [scopes, rights, apps] = await Promise.all([
+    Promise.all(
+      Array.from(named.values(), async (scope) => ({ scope, check: await checkScope(arm, scope, caller, tenantId) })),
+    ),
+    readRights(arm, policy),
+    appPrincipal ? [{ principal: keyOf(appPrincipal) }] : findApps(arm, policy.owner),
+  ]);
+  const scopeChecks = scopes.map(({ check }) => check);
+  // All else about a scope that cannot be read would only repeat its cause.
+  const unread = scopes.filter(({ check }) => check.status === 'failed').map(({ scope }) => keyOf(scope));
+  const readable = [...policy.scopes, ...rights.readOnlyScopes].filter((scope) => !unread.includes(keyOf(scope)));
+  if (readable.length === 0) return scopeChecks;
+
+  const [app] = apps;
+  const callerRights = readable.map(async (scope) => {
+    const checks = checkRights(caller, scope, await ownPermissions(arm, scope), policy, rights);
+    // Once the app does the writing, a person who can only read is as it should be.
+    return app ? checks.map((check) => (check.remedy ? note('rights', check.message, check.remedy) : check)) : checks;
+  });
+  const appRights = apps.flatMap(({ principal }) =>
+    readable.map(async (scope) => {
+      const held = await permissionsOf(arm, principal, scope, rights.places.hierarchy);
+      return checkRights({ area: 'app', title: 'The app', objectId: principal }, scope, held, policy, rights);
+    }),
+  );
+  const events = rights.places.subscriptionIds
+    .map((id) => `/subscriptions/${id}`)
+    .filter((subscription) => !unread.includes(subscription))
+    .map(async (subscription) => [await checkEvents(arm, subscription, caller, app)]);
+  const identified = Promise.resolve(appChecks(apps, policy.owner));
+  return [
+    ...scopeChecks,
+    ...roleChecks(rights),
+    ...(await Promise.all([...callerRights, identified, ...appRights, ...events])).flat(),
+    ...rights.byHand.map(({ purpose, byHand }) =>
+      note('needs', `No template can give this, and it is not checked for the app: ${purpose}`, byHand),
+    ),
+  ];
+}
