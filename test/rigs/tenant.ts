@@ -35,11 +35,11 @@ export function useTenant() {
   const sim = new Simulator();
   const folder = mkdtempSync(join(tmpdir(), 'rolecall-tenant-'));
   const policyFile = join(folder, 'rolecall.yaml');
+  const defaults = { version: 1, owner: OWNER, scopes: [SUB], rules: [webRule()] };
 
   /** Takes the file's text, or what to change of a policy with one rule. */
   function policy(content: string | Uint8Array | object = {}) {
     const whole = typeof content === 'string' || content instanceof Uint8Array;
-    const defaults = { version: 1, owner: OWNER, scopes: [SUB], rules: [webRule()] };
     writeFileSync(policyFile, whole ? content : stringify({ ...defaults, ...content }));
   }
 
@@ -90,7 +90,7 @@ export function useTenant() {
     await sim.close();
     rmSync(folder, { recursive: true });
   });
-  return { sim, folder, policy, env, cli, held, writes, age };
+  return { sim, folder, defaults, policy, env, cli, held, writes, age };
 }
 
 export type Tenant = ReturnType<typeof useTenant>;

@@ -8,7 +8,7 @@ const READER = on('Reader', GROUP);
 const CONDITION = "@Resource[Microsoft.Storage/storageAccounts/blobServices/containers:name] StringEquals 'logs'";
 
 /** `deployed` runs after each change of policy, as a deployment would. */
-export function lifeCycle(tenant: Tenant, app: App, deployed: () => Promise<void> = async () => {}) {
+export function lifeCycle(tenant: Tenant, app: App, deployed: () => Promise<unknown> = async () => {}) {
   const { sim, held, age, writes } = tenant;
   const foreign = checkAftermath(tenant, app.sweep);
   const assignmentOf = (principal?: string) => sim.assignments().find(({ principalId }) => principalId === principal)!;
