@@ -8,7 +8,9 @@ import { TYPES, TYPE_NAMES } from './types.ts';
 export const MAX_MESSAGE_BYTES = 1024 * 1024;
 
 const TAGS_SUFFIX = /\/providers\/Microsoft\.Resources\/tags\/default$/i;
-const MANAGED_TYPE = new RegExp(TYPE_NAMES.map((name) => TYPES[name].armType).join('|'), 'i');
+const ARM_TYPES = TYPE_NAMES.map((name) => TYPES[name].armType).join('|');
+const MANAGED_TYPE = new RegExp(ARM_TYPES, 'i');
+const CHILD = new RegExp(`/(${ARM_TYPES})/[^/]+/\\w+(/|$)`, 'i');
 const OBJECT_ID_CLAIM = 'http://schemas.microsoft.com/identity/claims/objectidentifier';
 
 export type Hint =
@@ -31,17 +33,19 @@ function hintOf(event: Json): Hint | undefined {
   if (!/^Microsoft\.(Resources\.Resource|ResourceNotifications\.Resources\.)/i.test(type)) return undefined;
 
   const data = objectOf(event.data);
-  if (/\/moveResources\/action$/i.test(textOf(data.operationName) ?? '')) return { look: 'everywhere' };
+  const operation = textOf(data.operationName) ?? '';
+  if (/\/moveResources\/action$/i.test(operation)) return { look: 'everywhere' };
   const subject = textOf(data.resourceUri) ?? textOf(objectOf(data.resourceInfo).id) ?? textOf(event.subject) ?? '';
-  const deleted = /(DeleteSuccess|\.Deleted)$/i.test(type) && !TAGS_SUFFIX.test(subject);
+  const onlyTags = TAGS_SUFFIX.test(subject) || /^Microsoft\.Resources\/tags\//i.test(operation);
+  const deleted = /(DeleteSuccess|\.Deleted)$/i.test(type) && !onlyTags;
   if (deleted && /\/providers\/Microsoft\.Authorization\/roleAssignments\/[^/]+$/i.test(subject)) {
     return { look: 'everywhere', by: textOf(objectOf(data.claims)[OBJECT_ID_CLAIM])?.toLowerCase() };
   }
 
   const scope = tryScope(subject.replace(TAGS_SUFFIX, ''));
   if (typeof scope === 'string') {
-    // Other providers' ids take shapes that ours never do; only a bad id of a managed type is a bad message.
-    if (subject !== '' && !MANAGED_TYPE.test(subject)) return undefined;
+    // Children's and other providers' ids take shapes that ours never do; only a bad id of a managed type is a bad message.
+    if (subject !== '' && (!MANAGED_TYPE.test(subject) || CHILD.test(subject))) return undefined;
     throw new UserError(`The event's subject is not a usable resource id: ${scope}.`);
   }
   if (scope.level === 'resourceGroup') return deleted ? { look: 'everywhere' } : undefined;
@@ -50,23 +54,44 @@ function hintOf(event: Json): Hint | undefined {
   return { look: 'resource', id: scope.id, deleted, at: Number.isNaN(at) ? undefined : at };
 }
 
-function parseJson(text: string): unknown {
-  if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES)
-    throw new UserError('The message is larger than the limit of 1 MiB.');
+/** A message's body. The host hands over most already parsed, and JSON can nest too deeply to be written back. */
+export function bytesOf(message: unknown): Buffer {
+  if (typeof message === 'string') return Buffer.from(message);
+  if (message instanceof Uint8Array) return Buffer.from(message);
+  try {
+    return Buffer.from(JSON.stringify(message) ?? '');
+  } catch {
+    return Buffer.from('(nested too deeply to copy)');
+  }
+}
+
+function parseJson(bytes: Buffer): unknown {
+  if (bytes.length > MAX_MESSAGE_BYTES) throw new UserError('The message is larger than the limit of 1 MiB.');
+  const text = legacyHookDecode(bytes);
+  if (text.trim() === '') throw new UserError('The message is empty.');
   try {
     return JSON.parse(text);
-  } catch {
+  } catch (error) {
     // The parser's own message quotes the text, which may hold personal data.
-    throw new UserError('The message is not JSON.');
+    const position = /at position (\d+)/.exec((error as Error).message)?.[1];
+    const where = position ? `, from line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new UserError(`The message is not JSON${where}.`);
   }
 }
 
 /** Takes one event or an array, as bytes, text or parsed JSON. Throws a UserError if it is not events. */
 export function parseEvents(message: unknown): Hint[] {
-  const text = message instanceof Uint8Array ? legacyHookDecode(message) : message;
-  // The host hands over most messages already parsed, and the size limit holds for those too.
-  const events = [parseJson(typeof text === 'string' ? text : (JSON.stringify(text) ?? ''))].flat();
-  return events.flatMap((event) => hintOf(objectOf(event)) ?? []);
+  return [parseJson(bytesOf(message))].flat().flatMap((event) => hintOf(objectOf(event)) ?? []);
+}
+
+/** Returns the hints, or the reason that the message is bad. */
+export function tryEvents(message: unknown): Hint[] | string {
+  try {
+    return parseEvents(message);
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
 }
 
 export interface Named {
