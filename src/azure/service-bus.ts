@@ -3,6 +3,7 @@ import type { TokenCredential } from '@azure/core-auth';
 import { ManagedIdentityCredential } from '@azure/identity';
 import type { ServiceBusClient, ServiceBusMessage } from '@azure/service-bus';
 import { UserError } from '../user-error.ts';
+import { faultOfError } from './fault.ts';
 
 export const CONNECTION = 'ServiceBusConnection';
 export const EVENT_QUEUE = 'rolecall-events';
@@ -11,9 +12,15 @@ export const PARKED_QUEUE = 'rolecall-parked';
 
 const NAMESPACE = `${CONNECTION}__fullyQualifiedNamespace`;
 const OPTIONS = { retryOptions: { maxRetries: 2, retryDelayInMs: 500, timeoutInMs: 10_000 } };
+const CLOSE_MS = 1000;
+
+/** The name of the setting that says where Service Bus is. */
+export function connectionSetting(): string | undefined {
+  return [CONNECTION, NAMESPACE].find((name) => process.env[name]);
+}
 
 export function hasServiceBus(): boolean {
-  return Boolean(process.env[CONNECTION] || process.env[NAMESPACE]);
+  return connectionSetting() !== undefined;
 }
 
 export async function openServiceBus(credential: () => Promise<TokenCredential>): Promise<ServiceBusClient> {
@@ -23,7 +30,7 @@ export async function openServiceBus(credential: () => Promise<TokenCredential>)
     [`${CONNECTION}__credential`]: kind,
     [`${CONNECTION}__clientId`]: clientId,
   } = process.env;
-  const sdk = await import('@azure/service-bus');
+  const sdk = await import('./service-bus-sdk.ts');
   if (connectionString) {
     try {
       return new sdk.ServiceBusClient(connectionString, OPTIONS);
@@ -34,12 +41,40 @@ export async function openServiceBus(credential: () => Promise<TokenCredential>)
   }
   if (!namespace)
     throw new UserError(`Neither ${NAMESPACE} nor ${CONNECTION} is set, so there is no Service Bus to use.`);
+  if (!/^[\w.-]+(:\d+)?$/.test(namespace))
+    throw new UserError(`${NAMESPACE} must be a host name alone, such as example.servicebus.windows.net.`);
   const managed = kind?.toLowerCase() === 'managedidentity';
   return new sdk.ServiceBusClient(
     namespace,
     managed ? new ManagedIdentityCredential({ clientId }) : await credential(),
     OPTIONS,
   );
+}
+
+/** The SDK's own timeouts leave out connecting and closing, which take a minute each to fail on a silent network. */
+export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => reject(new Error(`Service Bus did not answer in ${ms / 1000} seconds.`)), ms);
+  });
+  try {
+    return await Promise.race([work, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Never fails, and does not wait long. */
+export async function closeServiceBus(client: ServiceBusClient | undefined): Promise<void> {
+  if (client) await within(CLOSE_MS, client.close()).catch(() => undefined);
+}
+
+/** Why a call failed, fit to print. */
+export function causeOf(error: unknown): string {
+  // After retries, the SDK throws all their errors together, with no message.
+  return error instanceof AggregateError && error.errors.length > 0
+    ? causeOf(error.errors.at(-1))
+    : faultOfError(error).message;
 }
 
 /** Sends in as few batches as fit. */
@@ -55,9 +90,10 @@ export async function sendAll(
       if (batch.tryAddMessage(message)) continue;
       if (batch.count > 0) await sender.sendMessages(batch);
       batch = await sender.createMessageBatch();
-      if (!batch.tryAddMessage(message)) throw new Error(`A message is too large for ${queueOrTopic}.`);
+      // A message can be within the limit and yet too large for a batch's envelope.
+      if (!batch.tryAddMessage(message)) await sender.sendMessages(message);
     }
-    await sender.sendMessages(batch);
+    if (batch.count > 0) await sender.sendMessages(batch);
   } finally {
     await sender.close();
   }

@@ -115,6 +115,14 @@ command(
   .option('--alert-email <addresses...>', 'who is told of alerts')
   .option('--no-management-group-rights', 'leave rights on management groups to be granted by hand');
 
+const letters = (): Promise<typeof import('./commands/dead-letters.ts')> => import('./commands/dead-letters.ts');
+const deadLetters = program.command('dead-letters').description('show or resend the messages that the app set aside');
+command(deadLetters, 'list', 'show them, and change nothing', async () => (await letters()).list);
+command(deadLetters, 'replay', 'put them back on the event queue', async () => (await letters()).replay).option(
+  '--drop-bad',
+  'delete, instead, those that are not usable events',
+);
+
 // A reader such as `head` that has seen enough is no fault of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
@@ -127,3 +135,6 @@ try {
   console.error(error.message.split('\n').map(plain).join('\n'));
   process.exitCode = 1;
 }
+
+// A connection to a Service Bus that has gone silent cannot be closed, and must not keep a finished command alive.
+process.stdout.write('', () => setTimeout(() => process.exit(), 1000).unref());

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { ServiceBusClient } from '@azure/service-bus';
 import { connect, type Clients } from '../azure/clients.ts';
 import { sleep } from '../azure/pacer.ts';
-import { openServiceBus } from '../azure/service-bus.ts';
+import { closeServiceBus, openServiceBus } from '../azure/service-bus.ts';
 import { run, type Driver } from '../orchestrations/run.ts';
 import type { Policy } from '../policy/model.ts';
 import { AuditTopic } from '../reconcile/audit-topic.ts';
@@ -76,9 +76,6 @@ export async function runInSession({ options, policy, clients }: Session, asked:
     ),
   );
   await topic?.flushed();
-  await bus?.then(
-    (client) => client.close(),
-    () => undefined,
-  );
+  await closeServiceBus(await bus?.catch(() => undefined));
   return result;
 }

@@ -1,7 +1,7 @@
 /** What every invocation in this process shares. */
 import type { ServiceBusClient } from '@azure/service-bus';
 import { checkCloudSettings, connect } from '../azure/clients.ts';
-import { openServiceBus } from '../azure/service-bus.ts';
+import { closeServiceBus, openServiceBus } from '../azure/service-bus.ts';
 import { parsePolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/model.ts';
 import { readPolicyFile, settings } from '../settings.ts';
@@ -38,5 +38,5 @@ export async function checkSettings(): Promise<void> {
 }
 
 export async function closeConnections(): Promise<void> {
-  await openBus?.close();
+  await closeServiceBus(openBus);
 }

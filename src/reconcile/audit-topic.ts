@@ -1,12 +1,17 @@
-/** Sends audit records to the optional topic, behind the writes that they describe. Its failure holds up nothing. */
+/** Sends audit records to the optional topic, behind the writes that they describe. Its failure fails nothing else. */
+import { randomUUID } from 'node:crypto';
 import type { ServiceBusClient } from '@azure/service-bus';
-import { faultOfError } from '../azure/fault.ts';
-import { sendAll } from '../azure/service-bus.ts';
+import { causeOf, sendAll, within } from '../azure/service-bus.ts';
 import type { AuditRecord } from './pass.ts';
 
+/** The longest that finished work waits for its records. */
+const FLUSH_MS = 5000;
+
 export class AuditTopic {
-  private unsent: AuditRecord[] = [];
+  private readonly unsent: AuditRecord[] = [];
   private sending: Promise<void> = Promise.resolve();
+  private unconfirmed = 0;
+  private cause: string | undefined;
   private readonly topic: string;
   private readonly client: () => Promise<ServiceBusClient>;
   private readonly warn: (message: string) => void;
@@ -19,27 +24,31 @@ export class AuditTopic {
 
   /** Records that arrive while a send is under way share the next one. */
   add(record: AuditRecord): void {
+    this.unconfirmed += 1;
     if (this.unsent.push(record) === 1) this.sending = this.sending.then(() => this.send());
   }
 
-  flushed(): Promise<void> {
-    return this.sending;
+  /** Call it after the last record. It warns once, of all that the topic has not confirmed. */
+  async flushed(): Promise<void> {
+    await within(FLUSH_MS, this.sending).catch((error: unknown) => (this.cause ??= causeOf(error)));
+    if (this.unconfirmed === 0) return;
+    const records = this.unconfirmed === 1 ? '1 audit record' : `${this.unconfirmed} audit records`;
+    this.warn(`Topic ${this.topic} (ROLECALL_AUDIT_TOPIC) did not confirm ${records}: ${this.cause}`);
   }
 
   private async send(): Promise<void> {
-    const records = this.unsent;
-    this.unsent = [];
+    const messages = this.unsent.splice(0).map((body) => ({
+      body,
+      // The SDK resends when a reply is lost; the id lets duplicate detection or a reader tell.
+      messageId: randomUUID(),
+      contentType: 'application/json',
+      subject: `${body.kind}.${body.action}`,
+    }));
     try {
-      const messages = records.map((body) => ({
-        body,
-        contentType: 'application/json',
-        subject: `${body.kind}.${body.action}`,
-      }));
       await sendAll(await this.client(), this.topic, messages);
+      this.unconfirmed -= messages.length;
     } catch (error) {
-      this.warn(
-        `${records.length} audit records did not reach topic ${this.topic} (ROLECALL_AUDIT_TOPIC): ${faultOfError(error).message}`,
-      );
+      this.cause = causeOf(error);
     }
   }
 }
