@@ -1,9 +1,12 @@
 import type { Route } from './http.ts';
 import { containerRoutes } from './services/containers.ts';
+import { devOpsRoutes } from './services/devops.ts';
+import { keyVaultRoutes } from './services/key-vault.ts';
 import { resourceRoutes } from './services/resources.ts';
 import { roleAssignmentRoutes } from './services/role-assignments.ts';
 import { roleDefinitionRoutes } from './services/role-definitions.ts';
 import { signInRoutes } from './services/sign-in.ts';
+import { sqlRoutes } from './services/sql.ts';
 import { tagRoutes } from './services/tags.ts';
 
 /** The first match answers, so a new service goes above `resourceRoutes`, which read any type. */
@@ -13,5 +16,8 @@ export const ROUTES: Route[] = [
   ...roleDefinitionRoutes,
   ...containerRoutes,
   ...tagRoutes,
+  ...sqlRoutes,
+  ...keyVaultRoutes,
+  ...devOpsRoutes,
   ...resourceRoutes,
 ];

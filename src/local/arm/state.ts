@@ -1,10 +1,13 @@
 import { AssignmentStore } from './assignment-store.ts';
 import { guidFrom, TENANT, type Caller } from './callers.ts';
+import { DevOpsStore } from './devops-store.ts';
 import { resourceEvent, type ResourceEvent } from './events.ts';
 import type { Options } from './options.ts';
 import { containerOf, isWithin, keyOf, MANAGEMENT_GROUPS, parsePath, subscriptionOf } from './paths.ts';
 import { BUILT_IN_ROLES, type Role } from './roles.ts';
+import { SqlStore } from './sql-store.ts';
 import { entry, Index, Table, type Row } from './tables.ts';
+import { VaultStore } from './vault-store.ts';
 
 export const ROOT_GROUP = `${MANAGEMENT_GROUPS}/${TENANT}`;
 
@@ -64,6 +67,9 @@ export class State {
   readonly children = new Index<string>();
   readonly assignments = new AssignmentStore(this.#keepsHistory);
   readonly roles = new Table<Role>(this.#keepsHistory);
+  readonly sql = new SqlStore();
+  readonly vault = new VaultStore();
+  readonly devOps = new DevOpsStore();
   readonly locks = new Map<string, LockLevel>();
   readonly principals = new Map<string, Principal>();
   /** The Entra groups that each principal is directly in. */

@@ -30,7 +30,7 @@ function get(call: Call, type: string): HttpResponse {
   return reply(200, row.body);
 }
 
-function read(call: Call): HttpResponse {
+export function read(call: Call): HttpResponse {
   const { type, parent, isCollection } = parsePath(call.path);
   return isCollection ? list(call, type, parent) : get(call, type);
 }
