@@ -1,5 +1,5 @@
 /** What went wrong in a call, as a value that is safe to log. */
-import type { PipelineResponse } from '@azure/core-rest-pipeline';
+import type { HttpHeaders, PipelineResponse } from '@azure/core-rest-pipeline';
 
 const TOKENS_AND_ADDRESSES = /Bearer \S+|eyJ[\w-]+\.[\w.-]+|[\w.+#-]{1,128}@[\w-]+\.[\w.-]+/g;
 const SIGN_IN_ERRORS = /^(CredentialUnavailable|(Aggregate)?Authentication(Required)?)Error$/;
@@ -36,6 +36,11 @@ interface ErrorBody {
   error?: ErrorBody;
 }
 
+export function retryAfterOf(headers: HttpHeaders): number | undefined {
+  const seconds = Number(headers.get('retry-after'));
+  return seconds > 0 ? seconds * 1000 : undefined;
+}
+
 export function faultOfReply({ status, headers, bodyAsText }: PipelineResponse): Fault {
   let body: ErrorBody | undefined;
   try {
@@ -45,8 +50,7 @@ export function faultOfReply({ status, headers, bodyAsText }: PipelineResponse):
   }
   // Compute's 429 lacks the `error` wrapper.
   const { code = `Http${status}`, message = `Azure answered ${status}.` } = body?.error ?? body ?? {};
-  const seconds = Number(headers.get('retry-after'));
-  return new Fault(String(code), String(message), status, seconds > 0 ? seconds * 1000 : undefined);
+  return new Fault(String(code), String(message), status, retryAfterOf(headers));
 }
 
 /** For a call that threw before any reply. */

@@ -21,6 +21,11 @@ const ROLE_IN_USE: Remedy = {
   wait: 'glimpse',
   remedy: 'Remove the remaining assignments of the role, then apply again.',
 };
+const SERVER_BUSY: Remedy = {
+  wait: 'recovery',
+  remedy: 'Let the other operation on the server end. The next sweep tries again.',
+};
+const NEW_SERVER: Remedy = { wait: 'glimpse', remedy: 'Check that the server has finished provisioning.' };
 const SIGN_IN =
   "Check the AZURE_* settings or run `az login`, and check that ROLECALL_CLOUD names the credential's cloud.";
 
@@ -62,6 +67,28 @@ const BY_CODE: Record<string, Remedy> = {
   SubscriptionNotFound: {
     remedy: 'Check the subscription id, the tenant and ROLECALL_CLOUD; `rolecall doctor` shows which were asked.',
   },
+  OperationInterrupted: SERVER_BUSY,
+  OperationTimedOut: SERVER_BUSY,
+  ConflictingServerOperation: SERVER_BUSY,
+  UpsertLogicalServerRequestAlreadyInProgress: SERVER_BUSY,
+  SubscriptionDoesNotHaveServer: NEW_SERVER,
+  ServerNotInSubscriptionResourceGroup: NEW_SERVER,
+  ServerAdministratorNameAlreadyExists: {
+    remedy: "Drop the login or user of that name from the server's master database, or choose another `login`.",
+  },
+  SecretNotFound: { wait: 'arrival', remedy: 'Store the secret, or correct its URL in the policy.' },
+  SecretEmpty: { remedy: 'Store a version of the secret that has a value.' },
+  NotAVault: { remedy: "Correct the secret's URL in the policy." },
+  VaultForbidden: {
+    remedy:
+      "Give the caller Key Vault Secrets User on the secret (Key Vault Reader is enough for a plan), and check that the secret is enabled and that the vault's firewall lets the caller in.",
+  },
+  DevOpsSignInFailed: {
+    remedy:
+      "Add the caller's identity to the organization under Organization settings, Users, and check that the organization is connected to the caller's tenant.",
+  },
+  DevOpsForbidden: { remedy: "Add the caller's identity to the project's Endpoint Administrators group." },
+  ProjectNotFound: { remedy: "Correct `project` in the policy, or add the caller's identity to the project." },
   SignInFailed: { wait: 'glimpse', remedy: SIGN_IN },
   UntrustedCertificate: { remedy: "Name the private CA's certificate in NODE_EXTRA_CA_CERTS." },
 };

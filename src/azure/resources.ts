@@ -12,6 +12,8 @@ export interface Resource extends ResourceId {
   principals: Principals;
   /** Whether an identity has been asked for, but has no principal yet. */
   awaitsIdentity: boolean;
+  /** Only for a cluster: its provisioning state, and its API server's host. */
+  cluster?: { state?: string; host?: string };
 }
 
 export type Sighting = Resource | 'gone' | Fault;
@@ -27,13 +29,30 @@ function toResource({ id, key, type, subscriptionId, resourceGroup, name }: Reso
   // A cluster gets its kubelet identity late in its creation.
   const early = type === 'managedCluster' && body.properties?.provisioningState === 'Creating';
   const principals = TYPES[type].principals(body);
-  return { id, key, type, subscriptionId, resourceGroup, name, tags, principals, awaitsIdentity: unborn || early };
+  const resource = {
+    id,
+    key,
+    type,
+    subscriptionId,
+    resourceGroup,
+    name,
+    tags,
+    principals,
+    awaitsIdentity: unborn || early,
+  };
+  if (type !== 'managedCluster') return resource;
+  const { provisioningState: state, fqdn, privateFQDN } = body.properties ?? {};
+  return { ...resource, cluster: { state, host: fqdn || privateFQDN } };
 }
 
 /** Equal for two sightings that every plan would treat alike. */
 export function fingerprint(sighting: Resource | 'gone'): string {
   if (sighting === 'gone') return sighting;
-  return JSON.stringify([sighting.principals, [...sighting.tags].map((tag) => JSON.stringify(tag)).sort()]);
+  return JSON.stringify([
+    sighting.principals,
+    [...sighting.tags].map((tag) => JSON.stringify(tag)).sort(),
+    sighting.cluster?.host,
+  ]);
 }
 
 async function readBody(
