@@ -1,0 +1,89 @@
+/** Calls to Azure DevOps, whose failures can look like successes and whose errors can quote what was sent. */
+import {
+  createHttpHeaders,
+  createPipelineRequest,
+  type PipelineResponse,
+  type SendRequest,
+} from '@azure/core-rest-pipeline';
+import type { Arm } from './arm.ts';
+import { LONGEST_PAUSE_MS, throttled } from './bucket.ts';
+import type { Clients } from './clients.ts';
+import { Fault, retryAfterOf } from './fault.ts';
+import { sleep } from './pacer.ts';
+
+const TOKEN_SCOPE = '499b84ac-1321-427f-aa17-267ca6975798/.default';
+const KINDS = { GET: 'reads', POST: 'writes', PUT: 'writes', DELETE: 'deletes' } as const;
+
+export const NAME_TAKEN = 'DuplicateServiceConnectionException';
+
+export interface DevOpsRequest {
+  method: keyof typeof KINDS;
+  organization: string;
+  /** Already encoded. */
+  path: string;
+  query?: Record<string, string>;
+  body?: object;
+  holdsSecret?: boolean;
+}
+
+interface Session {
+  send: SendRequest;
+  /** By organization. */
+  pausedUntil: Map<string, number>;
+}
+
+const sessions = new WeakMap<Clients, Session>();
+
+/** The parser's own error would quote the text. */
+function jsonOf({ bodyAsText }: PipelineResponse): Record<string, unknown> | undefined {
+  try {
+    return JSON.parse(bodyAsText || '{}') as Record<string, unknown>;
+  } catch {
+    return undefined;
+  }
+}
+
+function faultOf(reply: PipelineResponse, { holdsSecret }: DevOpsRequest): Fault {
+  const { status, headers } = reply;
+  if (status < 400 || status === 401)
+    return new Fault('DevOpsSignInFailed', `Azure DevOps did not accept the sign-in (it answered ${status}).`, 401);
+  const { typeKey, message } = jsonOf(reply) ?? {};
+  const text = typeof message === 'string' ? message : `Azure DevOps answered ${status}.`;
+  const type = typeof typeKey === 'string' && /^[A-Za-z]+Exception$/.test(typeKey) ? typeKey : `Http${status}`;
+  const number = /^(TF|VS)\d{5,7}(?=:)/.exec(text)?.[0];
+  // A secret may come back escaped, encoded or cut short, so no search for it could make the text safe.
+  const safe = holdsSecret
+    ? `Azure DevOps answered ${[status, number, type].filter(Boolean).join(' ')}. Its message is withheld, as it may quote a secret.`
+    : text;
+  // It can come as a 500, which would be retried.
+  if (type === NAME_TAKEN) return new Fault(type, safe, 409);
+  if (number === 'VS800075' || type.startsWith('ProjectDoesNotExist')) return new Fault('ProjectNotFound', safe, 400);
+  return new Fault(status === 403 ? 'DevOpsForbidden' : type, safe, status, retryAfterOf(headers));
+}
+
+export async function callDevOps<T>(arm: Arm, request: DevOpsRequest): Promise<T | Fault> {
+  const { method, organization, path, query, body } = request;
+  const session = sessions.get(arm.clients) ?? { send: arm.clients.sender(TOKEN_SCOPE), pausedUntil: new Map() };
+  sessions.set(arm.clients, session);
+  const pause = (session.pausedUntil.get(organization) ?? 0) - Date.now();
+  if (pause > LONGEST_PAUSE_MS) return throttled(pause);
+  if (pause > 0) await sleep(pause);
+
+  const url = `${organization}/${path}?${new URLSearchParams({ ...query, 'api-version': '7.1' }).toString()}`;
+  return arm.call(KINDS[method], url, async ({ abortSignal }) => {
+    const headers = createHttpHeaders({
+      accept: 'application/json',
+      'content-type': 'application/json',
+      'x-tfs-fedauthredirect': 'Suppress',
+    });
+    const reply = await session.send(
+      createPipelineRequest({ method, url, headers, body: JSON.stringify(body), abortSignal }),
+    );
+    // A 203 is the sign-in page.
+    if (reply.status === 203 || reply.status >= 300) return faultOf(reply, request);
+    // On a success it is a warning to hold back the next call.
+    const holdBackMs = retryAfterOf(reply.headers);
+    if (holdBackMs) session.pausedUntil.set(organization, Date.now() + holdBackMs);
+    return (jsonOf(reply) as T | undefined) ?? new Fault('BadReply', "Azure DevOps's reply is not JSON.", 502);
+  });
+}

@@ -1,0 +1,85 @@
+/** Key Vault secrets, named by URL. */
+import type { SecretClient } from '@azure/keyvault-secrets';
+import type { Arm } from './arm.ts';
+import type { Clients } from './clients.ts';
+import { Fault } from './fault.ts';
+import type { CallOptions } from './pacer.ts';
+
+const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+
+export interface Secret {
+  value: string;
+  version: string;
+}
+
+/** A client remembers its vault's challenge, which saves a request on every later call. */
+const vaults = new WeakMap<Clients, Map<string, SecretClient>>();
+
+function partsOf(url: string): { name: string; version?: string } {
+  const [, , name = '', version] = new URL(url).pathname.split('/');
+  return { name, version: version?.toLowerCase() };
+}
+
+async function clientFor(clients: Clients, { origin, hostname }: URL): Promise<SecretClient> {
+  const sdk = await import('@azure/keyvault-secrets');
+  const known = vaults.get(clients) ?? new Map<string, SecretClient>();
+  const client =
+    known.get(origin) ??
+    new sdk.SecretClient(origin, clients.credential, {
+      ...clients.options,
+      // The SDK's own version is too new to count on in the sovereign clouds.
+      serviceVersion: '7.4',
+      // The check keeps a host from asking for another service's token. A simulator has no domain to pass it with.
+      disableChallengeResourceVerification: LOOPBACK.test(hostname),
+    });
+  vaults.set(clients, known.set(origin, client));
+  return client;
+}
+
+async function ask<T>(
+  arm: Arm,
+  url: string,
+  send: (client: SecretClient, options: CallOptions) => Promise<T>,
+): Promise<T | Fault> {
+  const client = await clientFor(arm.clients, new URL(url));
+  const answer = await arm.call('reads', url, (options) =>
+    send(client, options).catch((error: NodeJS.ErrnoException & { statusCode?: number }) => {
+      // The SDK's message quotes a reply that it cannot parse, secret and all.
+      if (error.code === 'PARSE_ERROR') return new Fault('BadReply', "Key Vault's reply is not JSON.", 502);
+      if (!error.message.startsWith('The challenge')) throw error;
+      return new Fault('NotAVault', 'The host asked for a token that is not for its own domain, and got none.', 400);
+    }),
+  );
+  return answer instanceof Fault && answer.status === 403 ? new Fault('VaultForbidden', answer.message, 403) : answer;
+}
+
+export async function readSecret(arm: Arm, url: string): Promise<Secret | Fault> {
+  const { name, version } = partsOf(url);
+  const secret = await ask(arm, url, (client, options) => client.getSecret(name, { ...options, version }));
+  if (secret instanceof Fault) return secret;
+  if (!secret.value) return new Fault('SecretEmpty', 'The secret has no value.', 400);
+  return { value: secret.value, version: secret.properties.version?.toLowerCase() ?? '' };
+}
+
+/** Creation times are in whole seconds, so more than one version can be the newest. */
+async function newestVersions(client: SecretClient, name: string, options: CallOptions): Promise<string[] | Fault> {
+  let newest = { at: -1, versions: [] as string[] };
+  for await (const { createdOn, version = '' } of client.listPropertiesOfSecretVersions(name, options)) {
+    const at = createdOn?.getTime() ?? 0;
+    if (at > newest.at) newest = { at, versions: [] };
+    if (at === newest.at) newest.versions.push(version.toLowerCase());
+  }
+  return newest.versions.length > 0 ? newest.versions : new Fault('SecretNotFound', 'The secret has no version.', 404);
+}
+
+/**
+ * The versions that may be the current one. `metadataOnly` needs no right to the value,
+ * but pages through the secret's whole history where reading it takes one call.
+ */
+export async function currentVersions(arm: Arm, url: string, metadataOnly: boolean): Promise<string[] | Fault> {
+  const { name, version } = partsOf(url);
+  if (version) return [version];
+  if (metadataOnly) return ask(arm, url, (client, options) => newestVersions(client, name, options));
+  const secret = await readSecret(arm, url);
+  return secret instanceof Fault ? secret : [secret.version];
+}

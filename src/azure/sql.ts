@@ -1,0 +1,90 @@
+/** A SQL server's sign-in and tags. The server itself is never written: that would mean sending its password. */
+import type { Arm, Listing } from './arm.ts';
+import { Fault, retryAfterOf } from './fault.ts';
+import { keyOf, toPath } from './ids.ts';
+import { TYPES } from './types.ts';
+
+const VERSION = `api-version=${TYPES.sqlServer.apiVersion}`;
+const EXPANDED = `${VERSION}&$expand=administrators/activedirectory`;
+
+export interface Admin {
+  login: string;
+  sid: string;
+}
+
+export interface SignIn {
+  /** The server's key. */
+  key: string;
+  admin?: Admin;
+  entraOnly: boolean;
+}
+
+export type SqlWrite =
+  | { part: 'admin'; admin: Admin }
+  | { part: 'entraOnly'; on: boolean }
+  | { part: 'tags'; tags: [key: string, value: string][] };
+
+/** A write that Azure has accepted and not finished. */
+export interface Operation {
+  url?: string;
+  retryAfterMs?: number;
+}
+
+interface ServerBody {
+  id?: string;
+  properties?: { administrators?: Partial<Admin> & { azureADOnlyAuthentication?: boolean } };
+}
+
+function toSignIn({ id = '', properties }: ServerBody): SignIn {
+  const { login = '', sid, azureADOnlyAuthentication } = properties?.administrators ?? {};
+  return { key: keyOf(id), admin: sid ? { login, sid } : undefined, entraOnly: azureADOnlyAuthentication === true };
+}
+
+export async function readSignIn(arm: Arm, id: string): Promise<SignIn | Fault> {
+  const body = await arm.get<ServerBody>(`${toPath(id)}?${EXPANDED}`);
+  if (body instanceof Fault) return body;
+  // An empty 200 would read as a server with no administrator to replace.
+  return body.id ? toSignIn(body) : new Fault('BadReply', 'Azure answered with something other than the server.', 502);
+}
+
+export function listSignIns(arm: Arm, root: string, groups: string[]): Promise<Listing<SignIn>> {
+  return arm.listUnder(root, groups, `/providers/${TYPES.sqlServer.armType}?${EXPANDED}`, toSignIn);
+}
+
+async function requestFor(arm: Arm, write: SqlWrite): Promise<['PUT' | 'PATCH', child: string, body: object]> {
+  switch (write.part) {
+    case 'admin': {
+      const { tenantId } = await arm.clients.caller();
+      const properties = { administratorType: 'ActiveDirectory', ...write.admin, tenantId };
+      return ['PUT', `administrators/ActiveDirectory?${VERSION}`, { properties }];
+    }
+    case 'entraOnly':
+      return [
+        'PUT',
+        `azureADOnlyAuthentications/Default?${VERSION}`,
+        { properties: { azureADOnlyAuthentication: write.on } },
+      ];
+    case 'tags': {
+      const body = { operation: 'Merge', properties: { tags: Object.fromEntries(write.tags) } };
+      return ['PATCH', 'providers/Microsoft.Resources/tags/default?api-version=2021-04-01', body];
+    }
+  }
+}
+
+export async function startWrite(arm: Arm, id: string, write: SqlWrite): Promise<'done' | Operation | Fault> {
+  const [method, child, body] = await requestFor(arm, write);
+  const reply = await arm.request(method, `${toPath(id)}/${child}`, body);
+  if (reply instanceof Fault) return reply;
+  const url = reply.headers.get('azure-asyncoperation');
+  return url || reply.status === 202 ? { url, retryAfterMs: retryAfterOf(reply.headers) } : 'done';
+}
+
+/** A Fault is the operation's own failure. When Azure will not say how it stands, it is `unknown`. */
+export async function pollOperation(arm: Arm, url: string): Promise<'done' | 'unknown' | Operation | Fault> {
+  const reply = await arm.request<{ status?: string; error?: { code?: string; message?: string } }>('GET', url);
+  if (reply instanceof Fault || !reply.body.status) return 'unknown';
+  const { status, error } = reply.body;
+  if (/^succeeded$/i.test(status)) return 'done';
+  if (!/^(failed|cancell?ed)$/i.test(status)) return { url, retryAfterMs: retryAfterOf(reply.headers) };
+  return new Fault(error?.code ?? `Operation${status}`, error?.message ?? `The operation ended as ${status}.`, 400);
+}
