@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/engine/**', 'test/infra/**'],
+    exclude: ['test/engine/**', 'test/infra/**', 'test/package/**'],
     globalSetup: ['test/rigs/global-setup.ts'],
     setupFiles: ['test/rigs/loopback-only.cjs'],
     testTimeout: 120_000,

@@ -1,27 +1,50 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const shared = { bundle: true, platform: 'node', target: 'node20', minify: true, keepNames: true, logLevel: 'warning' };
 
+/** What the app imports only on first use. Each gets a file of its own, so that start-up does not even parse it. */
+const DEFERRED = { './exporters.ts': ['exporters', 'src/telemetry/exporters.ts'] };
+
+const deferred = {
+  name: 'deferred',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /./ }, ({ path, kind }) =>
+      kind === 'dynamic-import' && DEFERRED[path] ? { path: `./${DEFERRED[path][0]}.cjs`, external: true } : undefined,
+    ),
+};
+
+const APP = {
+  ...shared,
+  entryPoints: { index: 'src/functions/index.ts', ...Object.fromEntries(Object.values(DEFERRED)) },
+  outdir: 'dist/app',
+  outExtension: { '.js': '.cjs' },
+  // The Functions worker supplies it.
+  external: ['@azure/functions-core'],
+  supported: { 'dynamic-import': false },
+  plugins: [deferred],
+  metafile: true,
+};
+
+const CLI = {
+  ...shared,
+  entryPoints: {
+    rolecall: 'src/cli/main.ts',
+    demo: 'src/cli/demo/main.ts',
+    simulator: 'src/cli/demo/sandbox.ts',
+    host: 'src/local/host/main.ts',
+  },
+  outdir: 'dist/cli',
+  format: 'esm',
+  splitting: true,
+  // CommonJS dependencies still require Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
-  build({
-    ...shared,
-    entryPoints: ['src/functions/index.ts'],
-    outfile: 'dist/app/index.cjs',
-    // The Functions worker supplies it.
-    external: ['@azure/functions-core'],
-  }),
-  build({
-    ...shared,
-    entryPoints: { rolecall: 'src/cli/main.ts', host: 'src/local/host/main.ts', demo: 'src/cli/demo/main.ts' },
-    outdir: 'dist/cli',
-    format: 'esm',
-    splitting: true,
-    // CommonJS dependencies still require Node's own modules.
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-    },
-  }),
-]);
+const [app] = await Promise.all([build(APP), build(CLI)]);
+// Says which files went into the app, and what each weighs.
+writeFileSync('dist/metafile.json', JSON.stringify(app.metafile));
 chmodSync('dist/cli/rolecall.js', 0o755);

@@ -39,7 +39,7 @@ test('the sample story: granted, revoked, mended and cleaned up', async () => {
     '+ vmss-2 | Storage Blob Data Reader | on web-demo | rule web matches',
     '- vmss-2 | Key Vault Secrets User | on kv-prod | no rule matches any more',
     '- vmss-2 | Storage Blob Data Reader | on web-demo | no rule matches any more',
-    expect.stringMatching(/^\+ vm-1 /),
+    '+ vm-1 | Key Vault Secrets User | on kv-test | rule web matches',
     '- vm-1 | Key Vault Secrets User | on kv-test | the resource is gone',
     '- vm-1 | Storage Blob Data Reader | on web-demo | the resource is gone',
   ]);

@@ -1,6 +1,6 @@
 /** Every Azure call goes through here for its turn, its timeout and its short retries. */
 import type { PipelineResponse } from '@azure/core-rest-pipeline';
-import { metrics } from '@opentelemetry/api';
+import { countThrottled } from '../telemetry/metrics.ts';
 import { Bucket, LONGEST_PAUSE_MS, throttled } from './bucket.ts';
 import { Fault, faultOfError, faultOfReply } from './fault.ts';
 
@@ -87,8 +87,7 @@ export class Pacer {
     bucket.settle(ticket, remainingIn(reply, call.kind));
     if (!(result instanceof Fault)) return result;
 
-    if (result.status === 429)
-      metrics.getMeter('rolecall').createCounter('rolecall.throttled').add(1, { kind: call.kind });
+    if (result.status === 429) countThrottled(call.kind);
     if (result.status === 429 && result.code !== COMPUTE_THROTTLE) bucket.pause(ticket, result.retryAfterMs ?? 1000);
     else if (result.retryAfterMs) this.pausedUntil.set(target, Date.now() + result.retryAfterMs);
     return result;

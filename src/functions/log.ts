@@ -1,7 +1,7 @@
 /** The app's log lines: one JSON object each. Alerts and documented queries rely on these names. */
 import type { InvocationContext } from '@azure/functions';
 
-export type LogEvent = 'change' | 'planned' | 'finding' | 'run' | 'badMessage' | 'auditTopicFailed';
+export type LogEvent = 'change' | 'planned' | 'finding' | 'run' | 'badMessage' | 'auditTopicFailed' | 'telemetryFailed';
 
 export function log(
   context: InvocationContext,

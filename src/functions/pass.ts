@@ -6,9 +6,11 @@ import { pass, type AuditRecord, type PassOutput } from '../reconcile/pass.ts';
 import { failure, LISTED } from '../reconcile/report.ts';
 import type { PassInput } from '../reconcile/request.ts';
 import { settings } from '../settings.ts';
+import { countChange } from '../telemetry/metrics.ts';
+import { withinRun } from '../telemetry/spans.ts';
 import { UserError } from '../user-error.ts';
 import { log } from './log.ts';
-import { clients, currentPolicy, serviceBus } from './process.ts';
+import { clients, currentPolicy, serviceBus, telemetry } from './process.ts';
 import { startRun } from './start.ts';
 
 export async function passActivity(given: unknown, context: InvocationContext): Promise<PassOutput> {
@@ -37,9 +39,11 @@ export async function passActivity(given: unknown, context: InvocationContext): 
     : undefined;
   const audit = (record: AuditRecord): void => {
     log(context, 'info', 'change', record);
+    countChange(record, input.eventAt);
     topic?.add(record);
   };
-  const output = await pass({ clients: await clients(), policy, audit, listed: LISTED }, input);
+  const [connected] = await Promise.all([clients(), telemetry(context)]);
+  const output = await withinRun(input.runId, () => pass({ clients: connected, policy, audit, listed: LISTED }, input));
   if (output.needsSweep) await startRun(context, { source: input.source });
   await topic?.flushed();
   return output;

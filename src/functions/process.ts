@@ -1,10 +1,13 @@
 /** What every invocation in this process shares. */
+import type { InvocationContext } from '@azure/functions';
 import type { ServiceBusClient } from '@azure/service-bus';
 import { checkCloudSettings, connect } from '../azure/clients.ts';
 import { closeServiceBus, openServiceBus } from '../azure/service-bus.ts';
 import { parsePolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/model.ts';
 import { readPolicyFile, settings } from '../settings.ts';
+import { checkTelemetrySettings, stopTelemetry, telemetryReady } from '../telemetry/insights.ts';
+import { log } from './log.ts';
 
 /** Keeps the first success, and tries again after a failure. */
 function lazily<T>(make: () => Promise<T>): () => Promise<T> {
@@ -25,6 +28,10 @@ export const serviceBus = lazily(
   async () => (openBus = await openServiceBus(async () => (await clients()).credential)),
 );
 
+export function telemetry(context: InvocationContext): Promise<void> {
+  return telemetryReady((reason) => log(context, 'warn', 'telemetryFailed', { reason }));
+}
+
 /** Read for every pass, so that none acts on a policy that has been replaced. */
 export async function currentPolicy(): Promise<Policy> {
   const bytes = await readPolicyFile(settings.policy());
@@ -34,9 +41,10 @@ export async function currentPolicy(): Promise<Policy> {
 
 export async function checkSettings(): Promise<void> {
   checkCloudSettings(settings.cloud());
+  checkTelemetrySettings();
   await readPolicyFile(settings.policy());
 }
 
 export async function closeConnections(): Promise<void> {
-  await closeServiceBus(openBus);
+  await Promise.all([closeServiceBus(openBus), stopTelemetry()]);
 }

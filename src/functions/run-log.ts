@@ -1,9 +1,12 @@
-/** Logs what a run came to, once. */
+/** Logs, traces and counts what a run came to, once. */
 import type { OrchestrationContext, OrchestrationHandler, Task } from 'durable-functions';
 import type { Joined } from '../orchestrations/durable.ts';
 import type { RunResult } from '../reconcile/report.ts';
 import type { RunRequest } from '../reconcile/request.ts';
+import { countRun } from '../telemetry/metrics.ts';
+import { traceRun } from '../telemetry/spans.ts';
 import { log } from './log.ts';
+import { telemetry } from './process.ts';
 
 /** True of the same resources in every run, and in the result for those who ask. */
 const ROUTINE = new Set(['HeldByOthers', 'NoRule']);
@@ -26,12 +29,25 @@ function logResult(context: OrchestrationContext, { source, resourceIds }: RunRe
   });
 }
 
+async function measure(context: OrchestrationContext, result: RunResult, started: Date): Promise<void> {
+  const { source, resourceIds } = context.df.getInput<RunRequest>();
+  const { id, status, policy, dryRun, counts } = result;
+  const ended = new Date();
+  await telemetry(context);
+  traceRun(id, [started, ended], status === 'failed', { source, sweep: !resourceIds, policy, dryRun });
+  countRun(source, status, counts.failed);
+}
+
 export function reported(
   orchestration: (context: OrchestrationContext) => Generator<Task, RunResult | Joined, unknown>,
 ): OrchestrationHandler {
   return function* (context) {
+    const started = context.df.currentUtcDateTime;
     const result = yield* orchestration(context);
-    if (!context.df.isReplaying && !('joined' in result)) logResult(context, context.df.getInput<RunRequest>(), result);
+    if (context.df.isReplaying || 'joined' in result) return result;
+    logResult(context, context.df.getInput<RunRequest>(), result);
+    // An orchestrator may not await, and nothing in the run depends on this.
+    void measure(context, result, started);
     return result;
   };
 }

@@ -70,7 +70,10 @@ export class Story {
   private async drift(lead: Machine): Promise<void> {
     const { sim } = this.stage;
     const theirs = this.foreign.map(({ name }) => name);
-    const ours = sim.assignments().filter(({ name }) => !theirs.includes(name));
+    const ours = sim
+      .assignments()
+      .filter(({ name }) => !theirs.includes(name))
+      .sort((a, b) => a.role.localeCompare(b.role));
     const victim = ours.find(({ principalId }) => principalId === this.foreign[0]?.principalId) ?? ours[0];
     if (!victim) return heading('Drift is skipped', `${lead.name} holds nothing any more`);
     heading(`Someone deletes an assignment of ${victim.role}`);
