@@ -120,6 +120,12 @@ describe('a matching server', () => {
     expect(written()).toEqual([`${ADMIN} 202`, `${ENTRA_ONLY} 202`, `${TAGS} 202`]);
   });
 
+  test('is written once, though reads do not yet show what an operation has done', async () => {
+    sim.fault({ method: 'GET', path: /servers\/orders$/, body: sim.resource(ORDERS) });
+    expect(await app.reconcile(ORDERS)).toMatchObject({ status: 'succeeded', counts: { update: 3 } });
+    expect(written()).toEqual([`${ADMIN} 202`, `${ENTRA_ONLY} 202`, `${TAGS} 200`]);
+  });
+
   test('ends up right when two runs overlap', async () => {
     const results = await Promise.all([app.reconcile(ORDERS), app.sweep()]);
     expect(results.map(({ status }) => status)).toEqual(['succeeded', 'succeeded']);
