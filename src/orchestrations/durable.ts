@@ -35,7 +35,8 @@ function driverFor({ df }: OrchestrationContext): Driver<Task> {
       }
     },
     *sleep(ms: number): Flow<void> {
-      yield df.createTimer(new Date(df.currentUtcDateTime.getTime() + ms));
+      // A timer is a queue message, hidden for whole seconds only, so it fires up to a second early.
+      yield df.createTimer(new Date(df.currentUtcDateTime.getTime() + ms + 999));
     },
     *clear(keys: string[], max: number): Flow<boolean> {
       const answer = (yield df.callEntity(BRAKE, 'clear', { keys, max })) as { cleared: boolean };

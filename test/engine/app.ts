@@ -7,6 +7,7 @@ import { startEngineHost, type EngineHost, type EngineHostOptions } from './host
 export function useEngineApp(tenant: Tenant, durableTask?: EngineHostOptions['durableTask']) {
   let host: EngineHost;
   beforeAll(async () => {
+    tenant.policy();
     host = await startEngineHost({ root: ROOT, env: tenant.env(), durableTask });
   });
   beforeEach(() => void host.logs.splice(0));

@@ -2,6 +2,7 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { checkAftermath } from '../rigs/aftermath.ts';
 import type { App } from '../rigs/app.ts';
+import { notification } from '../rigs/events.ts';
 import { BLOB_READER, GROUP, on, scaleSet, SUB, SUB2, vault, vm, WEB, webRule, type Tenant } from '../rigs/tenant.ts';
 
 const READER = on('Reader', GROUP);
@@ -116,7 +117,8 @@ export function lifeCycle(tenant: Tenant, app: App, deployed: () => Promise<unkn
     test('keeps the access of a moved machine, whichever id it hears of first', async () => {
       const principal = await granted();
       const moved = sim.move(vm('one'), `${SUB}/resourceGroups/web-b`);
-      await app.reconcile(vm('one'));
+      await app.host.sendEventGrid(notification(vm('one'), 'Deleted'));
+      await app.host.settled();
       await app.deliver();
       expect(writes().filter(({ method }) => method === 'DELETE')).toEqual([]);
       expect(assignmentOf(principal).description?.toLowerCase()).toContain(moved.toLowerCase());
