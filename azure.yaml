@@ -1,11 +1,14 @@
 # yaml-language-server: $schema=https://raw.githubusercontent.com/Azure/azure-dev/main/schemas/v1.0/azure.yaml.json
 name: rolecall
+requiredVersions:
+  azd: '>= 1.23.5'
 services:
   app:
     project: .
     host: function
-    language: js
-    # `npm run build` makes one bundle, and .funcignore leaves out everything else.
+    # The app is one bundle, and .funcignore leaves out node_modules. For `js`, azd would then insist on a remote build.
+    language: custom
+    dist: .
     remoteBuild: false
     hooks:
       prepackage:

@@ -1,0 +1,66 @@
+import { expect, it } from 'vitest';
+import { EVENT_QUEUE, PARKED_QUEUE } from '../../src/azure/service-bus.ts';
+import { useLocalApp } from '../rigs/app.ts';
+import { useTenant, vm, WEB } from '../rigs/tenant.ts';
+import { predict } from './bicep.ts';
+
+const tenant = useTenant();
+const { sim, policy } = tenant;
+const app = useLocalApp(tenant);
+
+/** Whether a log line meets one of the few forms of Kusto clause that the alerts use. */
+function meets(line: unknown, clause: string): boolean {
+  const [, not, path, operator, operand] = /^(not\()?to\w+\(line\.([\w.]+)\)\)?(?: (==|>) (.+))?$/.exec(clause)!;
+  const value = path.split('.').reduce((object: any, key) => object[key], line);
+  expect(value, path).toBeDefined();
+  if (operator) return operator === '>' ? value > Number(operand) : value === JSON.parse(operand);
+  return value === !not;
+}
+
+it("fires each log alert on the app's own lines, and only when it should", async () => {
+  const rules = (await predict(tenant)).ofType('scheduledQueryRules');
+  function firing() {
+    const messages = app.host.logs.splice(0).map(({ message }) => message);
+    return rules
+      .filter(({ properties }) => {
+        const { query, operator, threshold } = properties.criteria.allOf[0];
+        const [, prefix, where] =
+          /^traces \| where message startswith '(.+)' \| extend line = parse_json\(message\) \| where (.+)$/.exec(
+            query,
+          )!;
+        const lines = messages.filter((message) => message.startsWith(prefix)).map((message) => JSON.parse(message));
+        const { length } = lines.filter((line) => where.split(' and ').every((clause) => meets(line, clause)));
+        return operator === 'LessThan' ? length < threshold : length >= threshold;
+      })
+      .map(({ name }) => name);
+  }
+
+  sim.put(vm('a'), WEB);
+  await app.deliver();
+  expect(firing()).toEqual(['rolecall-missed-sweep']);
+  await app.sweep();
+  expect(firing()).toEqual([]);
+  policy({ rules: [], maxRevoke: 0 });
+  await app.sweep();
+  expect(firing()).toEqual(['rolecall-failed-run', 'rolecall-brake-held']);
+  policy('not: a policy');
+  await app.sweep();
+  expect(firing()).toEqual(['rolecall-failed-run']);
+});
+
+it("watches both queues' dead letters and Event Grid's, and tells the people given", async () => {
+  const { ofType, values } = await predict(tenant, ['--alert-email', 'ops@example.com']);
+  const watched = ofType('metricAlerts').map(({ properties }) => {
+    const [{ metricName, dimensions }] = properties.criteria.allOf;
+    return [metricName, ...dimensions[0].values];
+  });
+  expect(watched).toEqual([
+    ['DeadletteredMessages', EVENT_QUEUE, PARKED_QUEUE],
+    ['ActiveMessages', PARKED_QUEUE],
+    ['DeadLetteredCount', values.name],
+  ]);
+  const [people] = ofType('actionGroups');
+  expect(people.properties.emailReceivers).toMatchObject([{ emailAddress: 'ops@example.com' }]);
+  for (const { properties } of [...ofType('metricAlerts'), ...ofType('scheduledQueryRules')])
+    expect(JSON.stringify(properties.actions)).toContain(people.id);
+});

@@ -1,0 +1,53 @@
+import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { promisify } from 'node:util';
+import { expect } from 'vitest';
+import { valuesIn } from '../rigs/rights.ts';
+import { ROOT, SUB, type Tenant } from '../rigs/tenant.ts';
+
+export const MAIN = join(ROOT, 'infra/main.bicep');
+
+export const bicep = (...args: string[]) => promisify(execFile)(process.env.BICEP!, args, { maxBuffer: Infinity });
+
+/**
+ * Has the compiler work out, offline, what the template would deploy from the parameters that `rolecall infra` prints.
+ * What only Azure knows, such as a principal's id, stays an expression.
+ */
+export async function predict({ cli, folder, sim }: Tenant, options = ['--hosting', 'flex']) {
+  const { json, stderr } = await cli(['infra', ...options]);
+  expect(json, stderr).toBeDefined();
+  writeFileSync(join(folder, 'given.json'), JSON.stringify(json));
+  const lines = Object.keys(json.parameters).map(
+    (name) => `param ${name} = loadJsonContent('given.json').parameters.${name}.value`,
+  );
+  const file = join(folder, 'main.bicepparam');
+  writeFileSync(file, [`using '${relative(folder, MAIN).replaceAll('\\', '/')}'`, ...lines].join('\n'));
+  await bicep(
+    'snapshot',
+    file,
+    '--subscription-id',
+    SUB.split('/')[2],
+    '--tenant-id',
+    sim.tenantId,
+    '--location',
+    'westeurope',
+  );
+  const snapshot = JSON.parse(readFileSync(join(folder, 'main.snapshot.json'), 'utf8'));
+  expect(snapshot.diagnostics).toEqual([]);
+  const resources: any[] = snapshot.predictedResources;
+  return {
+    values: valuesIn(json),
+    resources,
+    ofType: (end: string) => resources.filter(({ type }) => type.endsWith(`/${end}`)),
+  };
+}
+
+export type Prediction = Awaited<ReturnType<typeof predict>>;
+
+export const settingsOf = ({ ofType }: Prediction): Record<string, string> =>
+  Object.fromEntries(ofType('sites')[0].properties.siteConfig.appSettings.map(({ name, value }: any) => [name, value]));
+
+/** The role's GUID, whether or not the rest of the assignment could be worked out. */
+export const roleOf = ({ properties }: any): string =>
+  /roleDefinitions\/([0-9a-f-]{36})/.exec(JSON.stringify(properties))![1];

@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config';
+import everyday from '../../vitest.config.ts';
+
+export default defineConfig({
+  test: {
+    ...everyday.test,
+    include: ['test/infra/*.test.ts'],
+    exclude: [],
+    globalSetup: ['test/rigs/global-setup.ts', 'test/infra/global-setup.ts'],
+  },
+});
