@@ -6,9 +6,8 @@ services:
   app:
     project: .
     host: function
-    # The app is one bundle, and .funcignore leaves out node_modules. For `js`, azd would then insist on a remote build.
-    language: custom
-    dist: .
+    language: js
+    # `npm run build` makes one bundle, and .funcignore leaves out the rest.
     remoteBuild: false
     hooks:
       prepackage:

@@ -189,6 +189,16 @@ describe('rights', () => {
     expect((await doctor(['--app', APP])).failures).toEqual([]);
   });
 
+  it('names the actions that a kind needs and the app lacks, until it is deployed again', async () => {
+    await deploy();
+    policy({ rules: [webRule(), { name: 'sql', match: { in: SUB, types: 'sqlServer' }, sql: { tags: { a: 'b' } } }] });
+    expect((await doctor()).failures).toEqual([
+      line('app', 'Microsoft.Resources/tags/write', 'az role definition create'),
+    ]);
+    await deploy();
+    expect((await doctor()).failures).toEqual([]);
+  });
+
   it('notes an app that may assign more than it needs', async () => {
     await deploy();
     policy({ rules: [] });

@@ -99,6 +99,18 @@ describe('under the generated rights, the app', () => {
     expect((await app.sweep()).status).toBe('succeeded');
   });
 
+  it('configures SQL servers through a custom role, and can assign nothing', async () => {
+    const server = `${GROUP}/providers/Microsoft.Sql/servers/db`;
+    const sql = { admin: { login: 'dba', sid: crypto.randomUUID() }, entraOnly: true, tags: { team: 'data' } };
+    policy({ rules: [{ name: 'sql', match: { in: SUB, types: 'sqlServer' }, sql }] });
+    sim.put(server);
+    const { actions, condition } = await grantGeneratedRights(tenant);
+    expect([condition, actions.includes('Microsoft.Sql/servers/write')]).toEqual(['', false]);
+    expect(await app.sweep()).toMatchObject({ status: 'succeeded', findings: [] });
+    expect(sim.resource(server)?.tags).toEqual({ team: 'data' });
+    expect((await cli(['plan', '--exit-code'])).code).toBe(0);
+  });
+
   it('can never assign Owner, even if the policy grants it', async () => {
     policy({ rules: [webRule([grant('Owner', { privileged: true }), grant('Contributor', { privileged: true })])] });
     await grantGeneratedRights(tenant);
@@ -127,6 +139,15 @@ describe('rolecall infra', () => {
     const { json, stderr } = await cli(['infra']);
     expect(valuesIn(json).subscriptions).toEqual([{ id: guid(SUB), existingTopic }]);
     expect(stderr).toContain('az eventgrid system-topic update');
+  });
+
+  it('says on stderr what no template can give, as does `doctor`', async () => {
+    const auth = { type: 'kubeconfig', kubeconfig: `${sim.url}/secrets/config` };
+    const serviceConnection = { organization: `${sim.url}/example`, project: 'Shop', name: 'aks', auth };
+    policy({ rules: [{ name: 'aks', match: { in: SUB, types: 'managedCluster' }, serviceConnection }] });
+    const steps = /Endpoint Administrators[^]*Key Vault Secrets User on https:/;
+    expect(await cli(['infra'])).toMatchObject({ code: 0, stderr: expect.stringMatching(steps) });
+    expect((await cli(['doctor'])).stdout).toMatch(steps);
   });
 
   it('prints the same parameters once they are deployed', async () => {

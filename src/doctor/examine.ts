@@ -81,7 +81,7 @@ export async function examine(arm: Arm, policy: Policy, appPrincipal?: string): 
     ...roleChecks(rights),
     ...(await Promise.all([...callerRights, identified, ...appRights, ...events])).flat(),
     ...rights.byHand.map(({ purpose, byHand }) =>
-      note('needs', `No template can give this, and it is not checked for the app: ${purpose}`, byHand),
+      note('needs', `The app must be able to ${purpose}, which no template can give and no check can see.`, byHand),
     ),
   ];
 }

@@ -147,6 +147,7 @@ describe("the app's rights are those that the other tests run under", () => {
   ])('for a policy with %s', async (_kind, content) => {
     policy(content);
     const { rights, expected } = await rightsPredicted();
+    expect(rights.some((right) => right.actions)).toBe(content.rules.length > 0);
     expect(rights).toHaveLength(expected.length);
     expect(rights).toEqual(expect.arrayContaining(expected));
   });

@@ -44,13 +44,14 @@ async function watch(arm: Arm, owner: string, id: string, findings: Finding[]): 
   return { id, existingTopic: topic.id };
 }
 
-function advice(policy: Policy, { delegation, names, roles, byHand }: Rights): string[] {
+function advice(policy: Policy, { delegation, names, roles, actions, byHand }: Rights): string[] {
   const named = (guids: string[]): string => guids.map((guid) => names.get(guid)).join(', ');
   const revokeOnly = delegation.delete.filter((guid) => !delegation.write.includes(guid));
   const privileged = roles.filter(({ guid, privilege }) => privilege && delegation.write.includes(guid));
   return [
     delegation.write.length > 0 ? `The app may assign: ${named(delegation.write)}.` : 'The app may assign no role.',
     revokeOnly.length > 0 && `It may only revoke: ${named(revokeOnly)}.`,
+    actions.length > 0 && `A custom role also gives it: ${actions.join(', ')}.`,
     policy.mode === 'audit' && 'The policy is in audit mode. Run this again when you change it to enforce.',
     ...privileged.map(
       ({ name }) => `${name} is privileged: whoever controls the app can give it to any service principal.`,
@@ -59,7 +60,7 @@ function advice(policy: Policy, { delegation, names, roles, byHand }: Rights): s
       'By hand: the app is never allowed to assign Owner. Make those grants with `rolecall apply`.',
     policy.roles.length > 0 &&
       'By hand: the app may not write role definitions. Run `rolecall apply` whenever `roles` changes.',
-    ...byHand.map((need) => `By hand (${need.purpose}): ${need.byHand}`),
+    ...byHand.map((need) => `By hand, so that the app can ${need.purpose}: ${need.byHand}`),
   ].filter((line) => line !== false);
 }
 
