@@ -1,0 +1,3 @@
+import buildEngineRig from '../../test/engine/global-setup.ts';
+
+buildEngineRig();
