@@ -6,7 +6,7 @@ Runs the rows whose names match any pattern (a regular expression), or all of th
 
   --list               print the rows' names, and run nothing
   --skip <pattern>     leave rows out, such as 'capz|opentofu'
-  --slow               add the rows that take over five minutes
+  --slow               add OpenTofu's burst at its default parallelism (15 minutes), and repeated events on the real engine
   --quick              a tenth of each size and one sample, to see that the rows work
   --chart              draw the burst rows in docs/performance.svg
   --profile <folder>   write a CPU profile of each CLI and local app process, named after its row

@@ -9,7 +9,8 @@ const COLUMNS = ['Row', 'Work', 'By', 'Measured', 'Limit', 'Target', 'Met', 'Rat
 const line = (cells: string[]) =>
   `| ${cells.map((cell) => cell.replace(/\s+/g, ' ').replaceAll('|', '\\|')).join(' | ')} |`;
 const listOf = (parts: unknown[], separator = ', ') => parts.filter(Boolean).join(separator);
-const count = (number: number, what: string) => `${Math.round(number).toLocaleString('en')} ${what}`;
+const count = (number: number, what: string) =>
+  `${Math.round(number).toLocaleString('en')} ${number === 1 ? what.replace(/s$/, '') : what}`;
 const times = (ratio: number) => `${ratio.toFixed(ratio < 10 ? 2 : 0)}x`;
 
 export function heading(): string {

@@ -102,5 +102,9 @@ const manyMachines = [
 export const grantingRows: Row[] = [
   ...oneMachine.map((row) => ({ ...one, ...row })),
   ...manyMachines.map((row) => ({ ...burst, ...row })),
-  ...byEvents('thrice', threeTimes, () => [FEW_WRITES]).map((row) => ({ ...thrice, ...row })),
+  ...byEvents('thrice', threeTimes, () => [FEW_WRITES]).map((row) => ({
+    ...thrice,
+    ...row,
+    slow: row.name.includes('engine'),
+  })),
 ];
