@@ -19,6 +19,8 @@ export interface Applied {
   findings: Finding[];
   /** The resources that a write may have reached, whatever it answered. */
   touched: Set<string>;
+  /** The revocations on evidence that may have taken effect. */
+  revoked: ReadyStep[];
   /** Direct reads that failed or contradicted the plan, by key. */
   contradicted: Map<string, Sighting>;
   /** Whether the budget ran out. */
@@ -45,6 +47,7 @@ export async function applySteps(
     changes: [],
     findings: [],
     touched: new Set(),
+    revoked: [],
     contradicted: new Map(),
     unfinished: false,
   };
@@ -57,6 +60,7 @@ export async function applySteps(
     if (round.input.dryRun) return void applied.changes.push(step.change);
     if (step.stage === 'grant' || step.evidence) applied.touched.add(step.change.resource);
     const outcome = await step.apply(at);
+    if (step.evidence && (typeof outcome === 'string' || outcome.wait)) applied.revoked.push(step);
     crowdedOut.delete(step);
     if (outcome === 'done') {
       applied.changes.push(step.change);
@@ -87,7 +91,15 @@ export async function applySteps(
     await Promise.all(
       groupBy(revocations, ({ change }) => keyOf(change.resource)).map(async (ofOne) => {
         const doubtful = ofOne.find(({ evidence }) => evidence);
-        if (!doubtful || (await confirmed(doubtful.change.resource))) await writeAll(urgently, ofOne, 'revoke');
+        if (doubtful) {
+          const { change, successor = change.resource } = doubtful;
+          if (!(await confirmed(change.resource))) return;
+          // After a move, what the successor wants is as much a part of the evidence.
+          const heir = parseResourceId(successor);
+          const relied = heir.key !== keyOf(change.resource) && round.estate.inventory.find(heir);
+          if (relied && !(await confirmed(successor))) return;
+        }
+        await writeAll(urgently, ofOne, 'revoke');
       }),
     );
   }

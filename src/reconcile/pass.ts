@@ -44,7 +44,7 @@ export interface PassOutput {
   };
   /** A sweep saw everything, and found no more to revoke than the brake allows. */
   backlogWithinLimit?: boolean;
-  /** A subscription is full, and a sweep may find orphans to make room. */
+  /** A sweep may find orphans to make room in a full subscription, or a grant that this pass could not. */
   needsSweep?: boolean;
 }
 
@@ -93,7 +93,9 @@ export async function pass({ clients, policy, audit, onPlan, listed }: Runtime, 
   const signals = {
     backlogWithinLimit: sweeping && sawEverything && brake.mode === 'own',
     // Only a run's first pass asks, as a sweep's later ones name resources too.
-    needsSweep: Boolean(input.resourceIds) && !input.stalledSince && findings.some(({ code }) => code === NO_ROOM),
+    needsSweep:
+      tally.needsSweep ||
+      (Boolean(input.resourceIds) && !input.stalledSince && findings.some(({ code }) => code === NO_ROOM)),
   };
   if (!hurried && waiting.length === 0) return { report, ...signals };
 
@@ -107,8 +109,11 @@ export async function pass({ clients, policy, audit, onPlan, listed }: Runtime, 
   if (!repeat) {
     next.resourceIds = [...pending.values()];
     next.deleted = given.deleted?.filter((key) => pending.has(key));
-    next.alsoIn = rootsOf(tally, next.resourceIds, given);
+  } else if (given.resourceIds) {
+    const asked = new Set(given.resourceIds.map(keyOf));
+    next.resourceIds = [...given.resourceIds, ...[...tally.followed.values()].filter((id) => !asked.has(keyOf(id)))];
   }
+  if (next.resourceIds) next.alsoIn = rootsOf(tally, next.resourceIds, given);
   return {
     report,
     ...signals,

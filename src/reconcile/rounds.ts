@@ -12,6 +12,7 @@ import { Estate } from './estate.ts';
 import { Inventory } from './inventory.ts';
 import type { ReadyPlan, Round } from './kind.ts';
 import { KINDS } from './kinds.ts';
+import { findOtherHolders } from './other-holders.ts';
 import { readPlaces } from './places.ts';
 import type { PassInput } from './request.ts';
 import { Catalogue } from './roles/catalogue.ts';
@@ -36,6 +37,10 @@ export interface Tally {
   roots: Map<string, Set<string>>;
   /** The resources that the shared brake must be asked about before the run goes on. */
   toClear: string[];
+  /** The resources that changed under the pass, by key. The request may not have named them. */
+  followed: Map<string, string>;
+  /** A revocation may have crossed with a grant, and the search for its holder failed. */
+  needsSweep: boolean;
   unfinished: boolean;
 }
 
@@ -95,6 +100,8 @@ export async function goRound(
     memos,
     roots: new Map(),
     toClear: [],
+    followed: new Map(),
+    needsSweep: false,
     unfinished: false,
   };
   let input = first;
@@ -124,6 +131,10 @@ export async function goRound(
     const applied = await traced('apply', () => applySteps(round, steps, progress.onChange));
     const touched = [...applied.touched].map(parseResourceId).filter(({ key }) => !applied.contradicted.has(key));
     changed = new Map([...applied.contradicted, ...(await inventory.changedAmong(touched))]);
+    const { holders, complete } = await findOtherHolders(round, applied.revoked, changed);
+    tally.needsSweep ||= !complete;
+    const others = holders.filter((holder) => !changed.has(holder.key) && !inventory.agrees(holder, holder));
+    changed = new Map([...changed, ...(await inventory.changedAmong(others))]);
 
     // What this round said of a resource that has changed since is for the next round to say again.
     const stands = ({ resource }: Change | Finding): boolean =>
@@ -141,12 +152,14 @@ export async function goRound(
     const resourceIds: string[] = [];
     for (const [key, sighting] of changed) {
       const resource = idsByKey.get(key) ?? key;
+      tally.followed.set(key, resource);
       if (sighting instanceof Fault)
         tally.findings.push(findingOf(sighting, resource, 'It could not be read again to make sure'));
       else if (number === ROUNDS) tally.findings.push(stillChanging(resource));
       else resourceIds.push(resource);
       if (
         !(sighting instanceof Fault) &&
+        idsByKey.has(key) &&
         !inventory.direct.has(key) &&
         inventory.find(parseResourceId(resource)) === 'gone'
       ) {

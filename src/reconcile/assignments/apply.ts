@@ -1,5 +1,5 @@
 /** Writes one assignment. */
-import { deleteAssignment, listAssignments, putAssignment } from '../../azure/assignments.ts';
+import { deleteAssignment, listAssignments, putAssignment, type Assignment } from '../../azure/assignments.ts';
 import { Fault } from '../../azure/fault.ts';
 import { rootOf } from '../../azure/ids.ts';
 import { NO_ROOM } from '../../azure/remedies.ts';
@@ -13,6 +13,8 @@ import type { Observed } from './read.ts';
 
 const NAME_REFUSED = new Set(['HashConflictOnDifferentRoleAssignmentIds', 'RoleAssignmentUpdateNotPermitted']);
 
+type Recorder = (made: Assignment) => void;
+
 const labelOf = ({ change }: Step): string => `${change.what} on ${change.scope}`;
 
 /** Azure has an equal grant that our listing did not show. It counts as held, unless its condition differs. */
@@ -24,7 +26,7 @@ async function compareWithExisting({ arm }: Round, step: Step<Detail>): Promise<
   return differs ? conditionConflict(step.change.resource, labelOf(step), existing.name) : 'moot';
 }
 
-async function put(round: Round, step: Step<Detail>, { full }: Observed): Promise<Outcome> {
+async function put(round: Round, step: Step<Detail>, { full }: Observed, record: Recorder): Promise<Outcome> {
   const { assignment } = step.detail;
   const creates = step.change.action === 'create';
   const root = rootOf(assignment.scope);
@@ -32,7 +34,7 @@ async function put(round: Round, step: Step<Detail>, { full }: Observed): Promis
   for (const name of fault ? [] : creates ? namesFor(round.policy.owner, assignment) : [assignment.name]) {
     const named = { ...assignment, name, createdAt: creates ? Date.now() : assignment.createdAt };
     fault = await putAssignment(round.arm, named);
-    if (!fault) Journal.of(round.arm.clients).record({ assignment: named, deletes: false }, round.input.runId);
+    if (!fault) record(named);
     if (!fault || !NAME_REFUSED.has(fault.code)) break;
   }
   if (!fault) return 'done';
@@ -41,11 +43,11 @@ async function put(round: Round, step: Step<Detail>, { full }: Observed): Promis
   return findingOf(fault, step.change.resource, `${labelOf(step)} could not be ${creates ? 'assigned' : 'changed'}`);
 }
 
-async function remove(round: Round, step: Step<Detail>, { full }: Observed): Promise<Outcome> {
+async function remove(round: Round, step: Step<Detail>, { full }: Observed, record: Recorder): Promise<Outcome> {
   const { assignment } = step.detail;
   const wasThere = await deleteAssignment(round.arm, assignment);
   if (wasThere instanceof Fault) return findingOf(wasThere, step.change.resource, `${labelOf(step)} is still held`);
-  Journal.of(round.arm.clients).record({ assignment, deletes: true }, round.input.runId);
+  record(assignment);
   full.delete(rootOf(assignment.scope));
   return wasThere ? 'done' : 'moot';
 }
@@ -65,7 +67,8 @@ export async function apply(round: Round, step: Step<Detail>, observed: Observed
     };
     return deletes ? { ...finding, level: 'note' } : { ...finding, level: 'waiting', wait: 'glimpse' };
   }
-  return Journal.of(round.arm.clients).once({ assignment, deletes }, observed.listedAt, () =>
-    (deletes ? remove : put)(round, step, observed),
+  const reader = { arm: round.arm, pass: round.memos, listedAt: observed.listedAt };
+  return Journal.of(round.arm.clients).once(reader, { assignment, deletes }, (record) =>
+    (deletes ? remove : put)(round, step, observed, record),
   );
 }

@@ -1,7 +1,7 @@
 /** A principal can outlive its resource's id, by a move, or be shared. This says where another claimant could be. */
 import { rootOf, type ResourceId } from '../../azure/ids.ts';
-import { isLiving } from '../../azure/resources.ts';
-import { TYPE_NAMES, TYPES } from '../../azure/types.ts';
+import { isLiving, type Sighting } from '../../azure/resources.ts';
+import { TYPE_NAMES, TYPES, type TypeName } from '../../azure/types.ts';
 import { fixedRoots } from '../../policy/placeholders.ts';
 import type { Shelf } from '../inventory.ts';
 import type { View } from '../kind.ts';
@@ -10,20 +10,37 @@ import { principalsOf } from './wants.ts';
 
 const SHARING_TYPES = TYPE_NAMES.filter((type) => TYPES[type].sharesIdentity);
 
+/** The types of resource that could hold a principal which one of this type has held. */
+export const holderTypes = (type: TypeName): TypeName[] => (TYPES[type].sharesIdentity ? SHARING_TYPES : [type]);
+
+export const holds = (sighting: Sighting | undefined, principal: string): boolean =>
+  isLiving(sighting) && principalsOf(sighting).includes(principal);
+
+/** By principal, the listed resources whose direct reads failed or showed no such principal. What they want is unknown. */
+export function unconfirmedHolders({ estate: { inventory } }: View): Map<string, ResourceId> {
+  const unconfirmed = new Map<string, ResourceId>();
+  for (const resource of inventory.listed()) {
+    const sighting = inventory.direct.get(resource.key);
+    if (!sighting) continue;
+    for (const principal of principalsOf(resource))
+      if (!holds(sighting, principal)) unconfirmed.set(principal, resource);
+  }
+  return unconfirmed;
+}
+
 /** Returns a function that gives the listings which must be complete before an assignment can go. */
 export function claimShelves({ policy, estate }: View): (row: Row, resource: ResourceId) => Shelf[] {
   const known = new Map<string, Shelf[]>();
   return (row, resource) => {
     const { type, subscriptionId } = resource;
-    const sighting = estate.inventory.find(resource);
-    const stillItsOwn = isLiving(sighting) && principalsOf(sighting).includes(row.principal);
+    const stillItsOwn = holds(estate.inventory.find(resource), row.principal);
     if (stillItsOwn && !TYPES[type].sharesIdentity) return [];
 
     const target = rootOf(row.scope);
     const key = `${target} ${subscriptionId} ${type} ${stillItsOwn}`;
     let shelves = known.get(key);
     if (!shelves) {
-      const types = TYPES[type].sharesIdentity ? SHARING_TYPES : [type];
+      const types = holderTypes(type);
       // From another subscription, only a rule that names the target's outright can reach it.
       const reaching = policy.rules.filter((rule) => fixedRoots(rule).includes(target));
       const nearby = (shelf: Shelf): boolean =>

@@ -17,9 +17,19 @@ export interface Write {
 }
 
 interface Entry extends Write {
-  runId: string;
-  serial: number;
+  pass: object;
+  /** The journal's count as it set out, and as its reply came. */
+  sent: number;
+  answered: number;
   at: number;
+}
+
+/** A round that has listed assignments. */
+interface Reader {
+  arm: Arm;
+  /** Any object that lasts for just one pass. */
+  pass: object;
+  listedAt: number;
 }
 
 const journals = new WeakMap<Clients, Journal>();
@@ -28,9 +38,11 @@ const alike = (a: Assignment, b: Assignment): boolean =>
   a.condition === b.condition && a.description?.toLowerCase() === b.description?.toLowerCase();
 const sameEffect = (a: Write, b: Write): boolean =>
   a.deletes === b.deletes && (a.deletes ? a.assignment.name === b.assignment.name : alike(a.assignment, b.assignment));
+const shows = (state: Assignment | 'gone' | Fault, { assignment, deletes }: Write): boolean =>
+  state === 'gone' ? deletes : !deletes && !(state instanceof Fault) && alike(state, assignment);
 
 export class Journal {
-  /** Counts finished writes. Note it before a listing, to tell which writes the listing may have missed. */
+  /** Rises as each write sets out and as it ends. Note it before a listing, to tell which writes the listing may have missed. */
   serial = 0;
   private readonly entries = new Map<string, Entry>();
   private readonly underWay = new Map<string, Promise<unknown>>();
@@ -41,43 +53,51 @@ export class Journal {
     return journal;
   }
 
-  /** Makes the write, one at a time for each grant, unless another run has made it since `listedAt`. */
-  async once<T>(write: Write, listedAt: number, send: () => Promise<T>): Promise<T | 'moot'> {
+  /**
+   * Makes the write, one at a time for each grant, unless another run has made it since `listedAt`.
+   * `send` calls `record` once Azure has accepted it.
+   */
+  async once<T>(
+    { arm, pass, listedAt }: Reader,
+    write: Write,
+    send: (record: (made: Assignment) => void) => Promise<T>,
+  ): Promise<T | 'moot'> {
     const triple = tripleOf(write.assignment);
+    const sendUnlessMade = async (): Promise<T | 'moot'> => {
+      const latest = this.entries.get(triple);
+      if (latest && latest.answered > listedAt && sameEffect(latest, write)) {
+        // One that set out before the listing may have been made, and undone by hand, before it too.
+        if (latest.sent > listedAt || shows(await readAssignment(arm, latest.assignment), latest)) return 'moot';
+      }
+      // From here until it is recorded, the write's effect is unknown.
+      this.entries.delete(triple);
+      const sent = ++this.serial;
+      return send((assignment) =>
+        this.entries.set(triple, { ...write, assignment, pass, sent, answered: ++this.serial, at: Date.now() }),
+      );
+    };
     while (this.underWay.has(triple)) await this.underWay.get(triple);
-    const latest = this.entries.get(triple);
-    if (latest && latest.serial > listedAt && sameEffect(latest, write)) return 'moot';
-    // From here until it is recorded, the write's effect is unknown.
-    this.entries.delete(triple);
-    const sending = send().finally(() => this.underWay.delete(triple));
+    const sending = sendUnlessMade().finally(() => this.underWay.delete(triple));
     this.underWay.set(triple, sending);
     return sending;
   }
 
-  record(write: Write, runId: string): void {
-    this.serial += 1;
-    this.entries.set(tripleOf(write.assignment), { ...write, runId, serial: this.serial, at: Date.now() });
-  }
-
   /** Returns, for each relevant grant that the listing shows otherwise than we left it, how it really stands. */
   async corrections(
-    arm: Arm,
+    reader: Reader,
     listed: ReadonlyMap<string, Assignment>,
-    reader: { runId: string; listedAt: number; cares: (assignment: Assignment) => boolean },
+    cares: (assignment: Assignment) => boolean,
   ): Promise<[string, Assignment | 'gone'][]> {
     const doubts: Promise<[string, Assignment | 'gone' | Fault]>[] = [];
-    for (const [triple, { assignment, deletes, runId, serial, at }] of this.entries) {
+    for (const [triple, { assignment, deletes, pass, sent, at }] of this.entries) {
       const row = listed.get(triple);
       if (Date.now() - at > KEEP_MS) this.entries.delete(triple);
-      else if (
-        (deletes ? row?.name === assignment.name : !row || !alike(row, assignment)) &&
-        reader.cares(assignment)
-      ) {
-        // Another run's older write may have been undone by hand since, and then the listing is right.
-        const trusted = runId === reader.runId || serial > reader.listedAt;
+      else if ((deletes ? row?.name === assignment.name : !row || !alike(row, assignment)) && cares(assignment)) {
+        // An earlier pass's write may have been undone since, by hand or by another process. Then the listing is right.
+        const trusted = pass === reader.pass || sent > reader.listedAt;
         const truth = trusted
           ? Promise.resolve(deletes ? ('gone' as const) : assignment)
-          : readAssignment(arm, assignment);
+          : readAssignment(reader.arm, assignment);
         doubts.push(truth.then((state) => [triple, state]));
       }
     }

@@ -94,7 +94,7 @@ export async function read(round: Round): Promise<Observed> {
   };
   const cares = (assignment: Parameters<typeof toRow>[1]): boolean =>
     listed.complete.has(rootOf(assignment.scope)) && inRound(toRow(policy.owner, assignment));
-  for (const [triple, state] of await journal.corrections(arm, rows, { runId: input.runId, listedAt, cares })) {
+  for (const [triple, state] of await journal.corrections({ arm, pass: round.memos, listedAt }, rows, cares)) {
     if (state === 'gone') rows.delete(triple);
     else rows.set(triple, toRow(policy.owner, state));
   }
@@ -103,7 +103,9 @@ export async function read(round: Round): Promise<Observed> {
   if (unwanted.length > 0 && input.intent === 'reconcile') {
     await investigate(round, unwanted);
     asked = await ask();
-    unwanted = unwantedRows();
+    // Only those investigated: a resource that moves during the new listings may be in none of them.
+    const investigated = new Set(unwanted);
+    unwanted = unwantedRows().filter((row) => investigated.has(row));
   }
   const missing = asked.asks.filter((each) => !rows.has(tripleFor(each, roles) ?? ''));
   const [missingTargets] = await Promise.all([

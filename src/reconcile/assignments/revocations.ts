@@ -1,24 +1,20 @@
 /** Plans the removal of our assignments that nothing asks for, where the evidence allows it. Pure. */
 import { Fault } from '../../azure/fault.ts';
 import { keyOf } from '../../azure/ids.ts';
-import type { Plan } from '../change.ts';
+import { findingOf, type Plan } from '../change.ts';
 import { judge, untilApproved, type Ruling } from '../evidence.ts';
 import type { View } from '../kind.ts';
-import { claimShelves } from './claims.ts';
+import { claimShelves, holds, unconfirmedHolders } from './claims.ts';
 import { changeOf, type Detail } from './detail.ts';
 import type { Row } from './ownership.ts';
 import type { Observed } from './read.ts';
-import { principalsOf, type Ask } from './wants.ts';
+import type { Ask } from './wants.ts';
 
 function byPrincipal(asks: Ask[]): Map<string, Ask[]> {
   const groups = new Map<string, Ask[]>();
   for (const ask of asks) groups.set(ask.principal, [...(groups.get(ask.principal) ?? []), ask]);
   return groups;
 }
-
-/** Whether the ask could be what the assignment is meant to become. */
-const mayReplace = ({ rule, scope }: Ask, row: Row): boolean =>
-  rule.name === row.rule || keyOf(scope) === keyOf(row.scope);
 
 /** `unmet` are the asks that could not be planned, for an unresolved or refused role or a failed listing. */
 export function planRevocations(view: View, observed: Observed, unmet: Ask[], planned: Plan<Detail>): void {
@@ -30,6 +26,15 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
   const blocked = byPrincipal(unmet);
   const awaiting = byPrincipal(observed.asks.filter(({ grant }) => roleOf(grant.role).absent));
   const shelvesFor = claimShelves(view);
+  const unconfirmed = unconfirmedHolders(view);
+
+  /** Whether the ask could be what the assignment is meant to become. */
+  function mayReplace(ask: Ask, row: Row): boolean {
+    const { resource, principal } = row;
+    const onlyShares =
+      resource && resource.key !== ask.resource.key && holds(estate.inventory.find(resource), principal);
+    return keyOf(ask.scope) === keyOf(row.scope) || (ask.rule.name === row.rule && !onlyShares);
+  }
 
   function rule(row: Row, label: string): Ruling {
     if (view.input.intent === 'destroy') return { why: 'everything of this owner is being removed' };
@@ -47,9 +52,21 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       resource,
       target: row.scope,
       createdAt: row.createdAt,
-      belongsTo: (living) => principalsOf(living).includes(row.principal),
+      belongsTo: (living) => holds(living, row.principal),
     });
     if ('keep' in ruling) return ruling;
+    const doubt = unconfirmed.get(row.principal);
+    if (doubt) {
+      const sighting = estate.inventory.find(doubt);
+      const stays = `${label} stays, as ${doubt.id} is listed with its principal`;
+      return {
+        keep: [
+          sighting instanceof Fault
+            ? findingOf(sighting, resource.id, `${stays} and could not be read`)
+            : { level: 'note', resource: resource.id, code: 'ListingDisagrees', message: `${stays}.` },
+        ],
+      };
+    }
     const shelves = shelvesFor(row, resource);
     const unsearched = shelves.filter(
       (shelf) => !estate.inventory.listingOf(shelf) || estate.inventory.listingOf(shelf)?.fault,
