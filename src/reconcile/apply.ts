@@ -1,18 +1,11 @@
 /** Carries out a plan in a safe order. A dry run goes the same way, and stops short of each write. */
-import pLimit from 'p-limit';
 import { Arm } from '../azure/arm.ts';
-import { keyOf, parseResourceId, rootOf } from '../azure/ids.ts';
+import { keyOf, parseResourceId } from '../azure/ids.ts';
 import { NO_ROOM } from '../azure/remedies.ts';
 import { readResource, type Sighting } from '../azure/resources.ts';
 import type { Change, Finding } from './change.ts';
 import type { ReadyStep, Round } from './kind.ts';
-
-/** Enough to use a subscription's whole burst. Shared out among subscriptions, which bounds open connections. */
-const RESOURCES_AT_ONCE = 500;
-const PER_SUBSCRIPTION = { least: 4, most: 250 };
-
-/** After this no further resource is begun, so that no plan grows stale and no activity runs long. */
-const BUDGET_MS = 60_000;
+import { BUDGET_MS, groupBy, serveInQueues } from './queues.ts';
 
 export interface Applied {
   changes: Change[];
@@ -23,19 +16,8 @@ export interface Applied {
   revoked: ReadyStep[];
   /** Direct reads that failed or contradicted the plan, by key. */
   contradicted: Map<string, Sighting>;
-  /** Whether the budget ran out. */
+  /** Whether the budget ran out, and another pass can get further. */
   unfinished: boolean;
-}
-
-function groupBy<T>(items: T[], keyFor: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyFor(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 export async function applySteps(
@@ -52,7 +34,7 @@ export async function applySteps(
     unfinished: false,
   };
   const crowdedOut = new Map<ReadyStep, Finding>();
-  const deadline = round.input.dryRun ? Infinity : Date.now() + BUDGET_MS;
+  const made = new Set<ReadyStep>();
   // A lane of their own keeps revocations, and the grants that go before them, from queueing behind the rest.
   const urgently = { ...round, arm: new Arm(round.arm.clients) };
 
@@ -63,6 +45,7 @@ export async function applySteps(
     if (step.evidence && (typeof outcome === 'string' || outcome.wait)) applied.revoked.push(step);
     crowdedOut.delete(step);
     if (outcome === 'done') {
+      made.add(step);
       applied.changes.push(step.change);
       onChange(step.change);
     } else if (outcome !== 'moot') {
@@ -83,39 +66,34 @@ export async function applySteps(
     return !applied.contradicted.has(id.key);
   }
 
-  async function serve(own: ReadyStep[]): Promise<void> {
-    applied.unfinished ||= Date.now() > deadline;
-    if (applied.unfinished) return;
-    const revocations = own.filter(({ stage }) => stage === 'revoke');
-    await writeAll(revocations.length > 0 ? urgently : round, own, 'grant');
-    await Promise.all(
-      groupBy(revocations, ({ change }) => keyOf(change.resource)).map(async (ofOne) => {
-        const doubtful = ofOne.find(({ evidence }) => evidence);
-        if (doubtful) {
-          const { change, successor = change.resource } = doubtful;
-          if (!(await confirmed(change.resource))) return;
-          // After a move, what the successor wants is as much a part of the evidence.
-          const heir = parseResourceId(successor);
-          const relied = heir.key !== keyOf(change.resource) && round.estate.inventory.find(heir);
-          if (relied && !(await confirmed(successor))) return;
-        }
-        await writeAll(urgently, ofOne, 'revoke');
-      }),
-    );
+  /** `ofOne` are the revocations that were made for one resource. */
+  async function revoke(ofOne: ReadyStep[]): Promise<void> {
+    const doubtful = ofOne.find(({ evidence }) => evidence);
+    if (doubtful) {
+      const { change, successor = change.resource } = doubtful;
+      if (!(await confirmed(change.resource))) return;
+      // After a move, what the successor wants is as much a part of the evidence.
+      const heir = parseResourceId(successor);
+      const relied = heir.key !== keyOf(change.resource) && round.estate.inventory.find(heir);
+      if (relied && !(await confirmed(successor))) return;
+    }
+    await writeAll(urgently, ofOne, 'revoke');
   }
 
-  async function serveAll(some: ReadyStep[]): Promise<void> {
-    const byResource = groupBy(some, ({ successor, change }) => keyOf(successor ?? change.resource));
-    const queues = groupBy(
-      byResource,
-      (own) => `${rootOf(own[0]?.change.scope ?? '')} ${own.some(({ stage }) => stage === 'revoke')}`,
-    );
-    const share = Math.floor(RESOURCES_AT_ONCE / queues.length);
-    const width = Math.min(Math.max(share, PER_SUBSCRIPTION.least), PER_SUBSCRIPTION.most);
-    await Promise.all(queues.map((queue) => pLimit(width).map(queue, serve)));
+  async function serve(own: ReadyStep[]): Promise<boolean> {
+    const revocations = own.filter(({ stage }) => stage === 'revoke');
+    await writeAll(revocations.length > 0 ? urgently : round, own, 'grant');
+    await Promise.all([...groupBy(revocations, ({ change }) => keyOf(change.resource)).values()].map(revoke));
+    return own.every((step) => made.has(step));
   }
 
   await writeAll(round, steps, 'prepare');
+  const deadline = round.input.dryRun ? Infinity : Date.now() + BUDGET_MS;
+  async function serveAll(some: ReadyStep[]): Promise<void> {
+    const { unfinished, findings } = await serveInQueues(round, some, deadline, serve);
+    applied.unfinished ||= unfinished;
+    applied.findings = applied.findings.concat(findings);
+  }
   await serveAll(steps.filter(({ stage }) => stage === 'grant' || stage === 'revoke'));
   if (applied.changes.some(({ action }) => action === 'delete')) await serveAll([...crowdedOut.keys()]);
   if (!applied.unfinished) await writeAll(round, steps, 'tidy');
