@@ -1,0 +1,107 @@
+/** Plays one history, and throws if a promise was broken, with an account of every call. */
+import { Simulator } from '../../src/local/arm/simulator.ts';
+import { chanceFrom } from '../rigs/chance.ts';
+import { App } from './app.ts';
+import { GROUPS, type Action, type History } from './histories.ts';
+import { Network } from './network.ts';
+import { idIn, isCluster, People } from './people.ts';
+import { policyOf } from './policy.ts';
+import { Referee } from './referee.ts';
+import { inVirtualTime, sleep } from './time.ts';
+
+/** Long enough for every lag and outage to pass, and for every grant to come of age. */
+const QUIET_MS = 11 * 60_000;
+
+async function story(history: History, write: (line: string) => void) {
+  const { cast, maxRevoke, pageSize, listLagMs, staleReadMs } = history;
+  const chance = chanceFrom(history.seed);
+  Math.random = chance.random;
+  const sim = new Simulator({ logRequests: false, pageSize });
+  const referee = new Referee();
+  // The account ends at the first breach.
+  const note = (line: string) => (referee.breaches.length === 0 ? write(line) : undefined);
+  const people = new People(sim, referee);
+  const network = new Network(sim, referee, chance, note);
+  const app = new App(sim, network, referee, chance, note, history.processes);
+  Object.assign(sim.options, { listLagMs, staleReadMs });
+  network.failing = history.failing;
+
+  const queue: unknown[] = [];
+  const deliveries: Promise<unknown>[] = [];
+  sim.onEvent((event) => {
+    const copies = chance.random() < history.eventsLost ? 0 : chance.pick(1, 1, 1, 1, 2);
+    for (let copy = 0; copy < copies; copy += 1) {
+      const arrival = sleep(chance.pick(20, 20, 20, 500, 6000)).then(() => queue.push(event));
+      deliveries.push(arrival.then(() => sleep(1)).then(() => app.hear(queue.splice(0))));
+    }
+  });
+  async function settle() {
+    while (deliveries.length + app.runs.size > 0 && referee.breaches.length === 0) {
+      const all = Promise.all([...deliveries.splice(0), ...app.runs]);
+      await Promise.race([all, sleep(QUIET_MS)]);
+    }
+  }
+  async function rest() {
+    await settle();
+    if (history.ordinary) referee.judgeLiving(sim.assignments());
+  }
+
+  let rules: Parameters<typeof policyOf>[0] = history.rules;
+  const deploy = () => (app.policy = policyOf(rules, maxRevoke, isCluster(cast[0][0])));
+  deploy();
+  referee.record(rules, []);
+  for (const number of cast[0]) people.make(number);
+  referee.record(rules, people.machines);
+  if (history.settled) await sleep(QUIET_MS);
+
+  function happen(action: Action, who: number) {
+    const numbers = cast[who % cast.length];
+    note(`== ${numbers.join()} ${JSON.stringify(action)}`);
+    if (action.does === 'editPolicy') {
+      rules = action.rules;
+      deploy();
+    } else if (action.does === 'sweep') app.start();
+    else if (action.does === 'askAboutEveryId')
+      app.start({ source: 'http', brake: 'shared', resourceIds: GROUPS.map((group) => idIn(group, numbers[0])) });
+    else if (action.does === 'crash') app.callsToCrash = action.afterCalls;
+    else if (action.does === 'outage') network.begin(action);
+    else for (const number of numbers) people.act(action, number);
+    referee.record(rules, people.machines);
+  }
+  for (const { after, together } of history.steps) {
+    await (after === 'rest' ? rest() : typeof after === 'number' ? sleep(after) : network.next(after));
+    for (const { action, who } of together) happen(action, who);
+  }
+  await rest();
+
+  note('== quiet');
+  await sleep(QUIET_MS);
+  // Past the brake's limit, only a person's approval lets a sweep finish.
+  app.start({ brake: maxRevoke === 1 ? 'off' : 'own' });
+  await settle();
+  referee.judgeSwept(sim.assignments());
+
+  note('== again');
+  await sleep(listLagMs);
+  const { writes } = network;
+  network.failing = 0;
+  app.start();
+  await settle();
+  if (network.writes > writes) referee.breaches.push('a second sweep wrote');
+  return [...app.errors, ...referee.breaches];
+}
+
+export async function play(history: History) {
+  const account: string[] = [];
+  const note = (line: string) => void account.push(`${((Date.now() % 86_400_000) / 1000).toFixed(2)} ${line}`);
+  const { random } = Math;
+  const breaches = await inVirtualTime(() => story(history, note)).finally(() => (Math.random = random));
+  if (breaches.length === 0) return;
+  const text = [`Broken promise: ${breaches[0]}`, ...account.slice(-300)].join('\n');
+  throw new Error(
+    text.replace(
+      /https:\/\/127.0.0.1|\/subscriptions|(?<=\/\d)\d{7}-2222-[\d-]+|\/resourceGroups|\/providers\/[\w.]+/gi,
+      '',
+    ),
+  );
+}
