@@ -6,6 +6,8 @@ export default defineConfig({
     exclude: ['test/engine/**', 'test/infra/**', 'test/package/**'],
     globalSetup: ['test/rigs/global-setup.ts'],
     setupFiles: ['test/rigs/loopback-only.cjs'],
+    // Most of the time is spent waiting on timers and child processes.
+    maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

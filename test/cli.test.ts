@@ -327,3 +327,26 @@ test('the names and marks stored in Azure are exactly these', async () => {
     'rolecall:1 {"owner":"test-1a2b","scope":"/subscriptions/11111111-2222-4333-8444-555555555555"}',
   );
 });
+
+test('a role outside scopes is reported and removed on approval, and destroy fails if it could not look everywhere', async () => {
+  policy({ scopes: [SUB, sim.addSubscription(SUB2)], roles: [{ name: 'Far', scope: SUB2, actions: ['*/read'] }] });
+  await cli(['apply', '--yes']);
+  policy();
+  expect((await cli(['plan'])).stdout).toContain('Custom role Far stays');
+  const mend = sim.fault({ path: new RegExp(`^${SUB2}`), status: 503, headers: { 'retry-after': '100' } });
+  expect((await cli(['destroy', '--yes', '--timeout', '1'])).code).toBe(1);
+  mend();
+  await cli(['apply', '--yes', '--approve-revocations']);
+  expect(sim.roles()).toEqual([]);
+});
+
+test.each([{}, { value: [{}] }])('a role that Azure answers with %j is a failure, not a crash', async (body) => {
+  policy({ rules: [webRule(['Reader', crypto.randomUUID()].map((role) => ({ role, scope: GROUP })))] });
+  sim.put(vm('one'), WEB);
+  sim.fault({ path: /roleDefinitions/, body });
+  expect(await cli(['plan', '--timeout', '0'])).toMatchObject({
+    code: 1,
+    stderr: '',
+    stdout: expect.stringContaining('BadReply'),
+  });
+});

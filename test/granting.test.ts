@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkAftermath } from './rigs/aftermath.ts';
 import { useLocalApp } from './rigs/app.ts';
-import { BLOB_READER, GROUP, on, scaleSet, SUB, useTenant, vault, vm, WEB, webRule } from './rigs/tenant.ts';
+import { BLOB_READER, GROUP, on, scaleSet, SUB, SUB2, useTenant, vault, vm, WEB, webRule } from './rigs/tenant.ts';
 
 const tenant = useTenant();
 const app = useLocalApp(tenant);
@@ -205,14 +205,14 @@ describe('conflicts', () => {
 
   test('a grant whose target turns out to lie outside scopes is refused', async () => {
     policy({
-      scopes: [GROUP],
+      scopes: [GROUP, sim.addGroup(`${SUB}/resourceGroups/other-data`)],
       rules: [
         webRule({ role: 'Reader', scope: '/subscriptions/${subscriptionId}/resourceGroups/${resourceGroup}-data' }),
       ],
     });
     sim.addGroup(`${GROUP}-data`);
     sim.put(vm('one'), WEB);
-    expect((await app.reconcile(vm('one'))).status).toBe('failed');
+    expect(failures(await app.reconcile(vm('one')))).toMatchObject([{ code: 'BadTarget' }]);
     expect(writes()).toEqual([]);
   });
 });
@@ -330,4 +330,106 @@ test('audit mode reports what it would do, and writes nothing', async () => {
     changes: [{ action: 'create' }],
   });
   expect([writes(), app.logged('change'), app.logged('planned').length]).toEqual([[], [], 1]);
+});
+
+describe('a listing that lags', () => {
+  const ids = Array.from({ length: 30 }, (_, number) => vm(`m${number}`));
+
+  test.each([
+    ['loses no grant of a large batch', {}, WEB.tags, 30],
+    ['makes no wrong grant for a large batch', WEB.tags, {}, 0],
+  ])('%s', async (_, before, after, grants) => {
+    const principals = ids.map((id) => sim.put(id, { tags: before }).principalId);
+    sim.options.listLagMs = 30_000;
+    for (const id of ids) sim.retag(id, after);
+    await app.reconcile(...ids);
+    expect([principals.flatMap(held).length, writes().length]).toEqual([grants, grants]);
+    app.skip(30_000);
+  });
+});
+
+describe('a write refused as a duplicate', () => {
+  test('is made again if no such assignment can be seen', async () => {
+    sim.fault({ method: 'PUT', status: 409, code: 'RoleAssignmentExists', times: 1 });
+    const { principalId } = sim.put(vm('one'), WEB);
+    await app.deliver();
+    expect(held(principalId)).toEqual([READER]);
+  });
+
+  test.each([true, false])('counts as held once the other is seen (named in the message: %s)', async (named) => {
+    const { principalId } = sim.put(vm('one'), WEB);
+    Object.assign(sim.options, { listLagMs: 20_000, conflictNamesAssignment: named });
+    foreign({ scope: GROUP, principalId: principalId!, role: 'Reader' });
+    expect(await app.reconcile(vm('one'))).toMatchObject({ status: 'succeeded', counts: { create: 0 } });
+    expect(writes().length === 1).toBe(named);
+  });
+});
+
+test('a policy that is replaced during a write has the last word', async () => {
+  const { principalId } = sim.put(vm('one'), WEB);
+  const stop = sim.intercept((request, next) => {
+    if (request.method === 'PUT' && stop() === undefined) policy({ rules: [webRule(onGroup(BLOB_READER))] });
+    return next();
+  });
+  await app.deliver();
+  expect(held(principalId)).toEqual([on(BLOB_READER, GROUP)]);
+});
+
+test('a role that is forbidden for a whole fleet is not tried for every machine', async () => {
+  sim.fault({ method: 'PUT', status: 403, code: 'AuthorizationFailed' });
+  for (let number = 0; number < 600; number++) sim.put(vm(`m${number}`), WEB);
+  expect(await app.sweep()).toMatchObject({ counts: { failed: 600 } });
+  expect(writes().length).toBeLessThan(300);
+});
+
+test("an hour's throttle is waited out", async () => {
+  sim.fault({ method: 'PUT', status: 429, code: 'TooManyRequests', headers: { 'retry-after': '3500' }, times: 1 });
+  sim.put(vm('one'), WEB);
+  expect(await app.reconcile(vm('one'))).toMatchObject({ status: 'succeeded', counts: { create: 1 } });
+});
+
+test("one subscription's throttle does not hold up another's grant", async () => {
+  policy({ scopes: [SUB, SUB2] });
+  const far = sim.put(vm('far', `${SUB2}/resourceGroups/web-z`), WEB);
+  const near = sim.put(vm('near'), WEB);
+  sim.fault({
+    path: new RegExp(`^${SUB2}`),
+    status: 429,
+    code: 'TooManyRequests',
+    headers: { 'retry-after': '9' },
+    times: 1,
+  });
+  await app.deliver();
+  const [first] = (await app.host.instances())[0].history.flatMap(({ Result }) =>
+    Result ? JSON.parse(Result as string) : [],
+  );
+  expect(first.report.changes).toMatchObject([{ principal: near.principalId }]);
+  expect(held(far.principalId)).toHaveLength(1);
+});
+
+test('with rights on groups only, one that cannot be read does not stop the others', async () => {
+  policy({ scopes: [GROUP, `${SUB}/resourceGroups/web-deleted`] });
+  sim.assign({ scope: GROUP, principalId: sim.restrict('app'), role: 'Owner' });
+  const { principalId } = sim.put(vm('one'), WEB);
+  expect(failures(await app.reconcile(vm('one')))).toMatchObject([
+    { remedy: expect.stringContaining('drop it from `scopes`') },
+  ]);
+  expect(held(principalId)).toEqual([READER]);
+});
+
+test('many roles and targets cost a plan a few listings, and a missing target is still found', async () => {
+  const grants = Array.from({ length: 40 }, (_, number) => {
+    if (number > 0) sim.addResource(vault(`v${number}`));
+    const { name } = sim.defineRole({ name: `Role ${number}`, assignableScopes: [SUB], actions: ['*/read'] });
+    return { role: name, scope: vault(`v${number}`) };
+  });
+  policy({ rules: [webRule(grants)] });
+  sim.put(vm('one'), WEB);
+  const { json } = await tenant.cli(['plan', '--output', 'json']);
+  expect(json).toMatchObject({
+    counts: { create: 39 },
+    findings: [{ message: expect.stringContaining('vaults/v0 ') }],
+  });
+  expect(sim.requests.length).toBeLessThan(10);
+  policy({ rules: [] });
 });

@@ -89,3 +89,9 @@ test('no token, claim or management URL reaches a log, a history, a result or an
   for (const secret of [...tokens, 'planted', 'claims', '203.0.113.7', 'code=', 'durabletask'])
     expect(seen).not.toContain(secret);
 });
+
+test('a sweep refuses options rather than ignoring them', async () => {
+  expect([(await app.post('sweep', { dryRun: true })).status, await app.host.instances()]).toEqual([400, []]);
+  expect((await app.post('sweep', {})).status).toBe(202);
+  await app.host.settled();
+});

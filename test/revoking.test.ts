@@ -103,7 +103,7 @@ describe('revokes nothing, and says why, when', () => {
 
   test.each([
     [FORBIDDEN, 'AuthorizationFailed'],
-    [{ body: { value: [] } }, 'EmptyManagementGroup'],
+    [{ body: { value: [] } }, 'BadListing'],
   ])('the management group of a rule answers %j', async (fault, code) => {
     sim.addSubscription(SUB, sim.addManagementGroup('prod'));
     policy({ rules: [webRule(undefined, { in: sim.addManagementGroup('prod') })] });
@@ -305,4 +305,61 @@ test("the timer purges finished runs' history after seven days", async () => {
   expect(await runs()).toEqual(['reconcile', 'sweep']);
   app.skip(0.2 * 86_400_000);
   expect(await runs()).toEqual(['sweep', 'sweep']);
+});
+
+test('a management group that really is empty holds back no revocation', async () => {
+  const group = sim.addManagementGroup('prod');
+  sim.addSubscription(SUB, group);
+  policy({ rules: [webRule(undefined, { in: group })] });
+  const [principal] = await fleet(vm('one'));
+  sim.addSubscription(SUB, sim.addManagementGroup('other'));
+  expect((await app.sweep()).status).toBe('succeeded');
+  expect(held(principal)).toEqual([]);
+});
+
+test('a role that does not resolve revokes nothing, though its rule was renamed and retargeted too', async () => {
+  await fleet(vm('one'));
+  policy({ rules: [{ ...webRule({ role: 'Raeder', scope: SUB }), name: 'renamed' }] });
+  await app.sweep();
+  expect(writes()).toEqual([]);
+});
+
+test("one rule's bad target does not freeze what another rule granted", async () => {
+  const astray = {
+    name: 'astray',
+    match: { in: GROUP },
+    grant: { role: 'Reader', scope: `${SUB}/resourceGroups/\${resourceGroup}-data` },
+  };
+  policy({ scopes: [GROUP, sim.addGroup(`${SUB}/resourceGroups/other-data`)], rules: [webRule(), astray] });
+  const [principal] = await fleet(vm('one'));
+  sim.retag(vm('one'), {});
+  expect(codes(await app.reconcile(vm('one')))).toEqual(['BadTarget']);
+  expect(held(principal)).toEqual([]);
+});
+
+test('the brake counts machines that have moved', async () => {
+  policy({ maxRevoke: 1 });
+  await fleet(vm('one'), vm('two'));
+  for (const name of ['one', 'two']) sim.move(vm(name), `${SUB}/resourceGroups/other`);
+  expect(await app.sweep()).toMatchObject({ status: 'failed', counts: { held: 2, delete: 0 } });
+});
+
+test('an assignment that outlives its deleted target is reported', async () => {
+  await fleet(vm('one'));
+  sim.options.assignmentsVanishWithScope = false;
+  sim.fault({ method: 'DELETE', status: 404, code: 'ResourceGroupNotFound' });
+  sim.deleteGroup(GROUP);
+  expect(await app.sweep()).toMatchObject({ status: 'succeeded', findings: [{ code: 'TargetGone' }] });
+});
+
+test('a sweep that cannot read one subscription ends on time, however busy the others are', async () => {
+  policy({ scopes: [SUB, sim.addSubscription(SUB2)] });
+  const mend = sim.fault({ path: new RegExp(`^${SUB2}`), status: 503, headers: { 'retry-after': '100' } });
+  await app.post('sweep');
+  for (const name of ['a', 'b', 'c', 'd']) {
+    sim.put(vm(name), WEB);
+    await app.host.advance(8 * 60_000);
+  }
+  expect(app.logged('run')).toMatchObject([{ status: 'failed', counts: { create: 4 } }]);
+  mend();
 });

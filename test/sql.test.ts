@@ -321,3 +321,14 @@ test("the replaced administrator's address reaches no log or history", async () 
   expect(recorded).toContain(PREVIOUS.sid);
   expect(recorded).not.toContain(PREVIOUS.login);
 });
+
+test("the event of the app's own tag write starts no run, so a tag that Azure will not keep is not fought over", async () => {
+  use(rule({ tags: { costCenter: 42 } }));
+  sim.intercept(async (request, next) => {
+    const response = await next();
+    if (request.method === 'PATCH') sim.state.saveResource({ ...sim.resource(ORDERS)!, tags: {} });
+    return response;
+  });
+  await app.deliver();
+  expect(written()).toEqual([`${TAGS} 200`]);
+});

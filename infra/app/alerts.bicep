@@ -21,13 +21,15 @@ resource people 'Microsoft.Insights/actionGroups@2023-01-01' = {
   }
 }
 
-var runs = 'traces | where message startswith \'{"event":"rolecall.run"\' | extend line = parse_json(message)'
+func lines(event string) string =>
+  'traces | where message startswith \'{"event":"rolecall.${event}"\' | extend line = parse_json(message)'
 
 var logAlerts = [
   {
     name: 'rolecall-failed-run'
     description: 'A run failed. Its rolecall.finding lines name each resource, cause and remedy.'
     severity: 2
+    event: 'run'
     where: 'tostring(line.status) == "failed"'
     operator: 'GreaterThanOrEqual'
     window: 'PT15M'
@@ -36,7 +38,8 @@ var logAlerts = [
     name: 'rolecall-brake-held'
     description: 'The brake holds revocations. Review them with `rolecall plan`, then correct the policy or run `rolecall apply --approve-revocations`.'
     severity: 1
-    where: 'toint(line.counts.held) > 0 and not(tobool(line.dryRun))'
+    event: 'finding'
+    where: 'tostring(line.code) == "BrakeHeld" and tostring(line.level) == "failed"'
     operator: 'GreaterThanOrEqual'
     window: 'PT15M'
   }
@@ -44,6 +47,7 @@ var logAlerts = [
     name: 'rolecall-missed-sweep'
     description: 'No sweep has ended for an hour. Check that the app starts, then run `rolecall doctor`.'
     severity: 1
+    event: 'run'
     where: 'tobool(line.sweep)'
     operator: 'LessThan'
     // A sweep may wait half an hour for something to appear, and holds up the next.
@@ -67,7 +71,12 @@ resource onLogs 'Microsoft.Insights/scheduledQueryRules@2022-06-15' = [
       skipQueryValidation: true
       criteria: {
         allOf: [
-          { query: '${runs} | where ${alert.where}', timeAggregation: 'Count', operator: alert.operator, threshold: 1 }
+          {
+            query: '${lines(alert.event)} | where ${alert.where}'
+            timeAggregation: 'Count'
+            operator: alert.operator
+            threshold: 1
+          }
         ]
       }
       actions: { actionGroups: [people.id] }

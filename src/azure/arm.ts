@@ -1,6 +1,7 @@
 /** One caller's way to Resource Manager. Calls return a Fault rather than throwing. */
 import { createHttpHeaders, createPipelineRequest, type HttpHeaders } from '@azure/core-rest-pipeline';
 import pLimit from 'p-limit';
+import type { Lane } from './bucket.ts';
 import type { Clients } from './clients.ts';
 import { Fault, faultOfReply } from './fault.ts';
 import { toPath } from './ids.ts';
@@ -21,6 +22,8 @@ export interface Listing<T> {
   rows: T[];
   fault?: Fault;
   pages: number;
+  /** Present when a subscription was listed group by group: those that failed. The others' rows are complete. */
+  failedGroups?: Map<string, Fault>;
 }
 
 interface Page<T> {
@@ -30,13 +33,20 @@ interface Page<T> {
 
 const unsentReads = new WeakMap<Clients, Map<string, Promise<unknown>>>();
 
+/** A query parameter that keeps the value as text. */
+export function filterBy(field: string, value: string): string {
+  return `$filter=${encodeURIComponent(`${field} eq '${value.replaceAll("'", "''")}'`)}`;
+}
+
 /** Each instance is a lane of its own in the pacer's queues. */
-export class Arm {
+export class Arm implements Lane {
   readonly clients: Clients;
+  readonly hurried: boolean;
   private readonly pages = pLimit(PAGES_AT_ONCE);
 
-  constructor(clients: Clients) {
+  constructor(clients: Clients, { hurried = false } = {}) {
     this.clients = clients;
+    this.hurried = hurried;
   }
 
   /** Runs an SDK operation. */
@@ -101,9 +111,13 @@ export class Arm {
       const page: Page<Raw> | Fault = await this.pages((next: string) => this.get<Page<Raw>>(next), link);
       if (page instanceof Fault) return end(page);
       if (!Array.isArray(page.value)) return end(new Fault('BadListing', 'The listing has no `value`.', 502));
-      for (const raw of page.value) {
-        const row = shrink(raw);
-        if (row !== undefined) rows.push(row);
+      try {
+        for (const raw of page.value) {
+          const row = shrink(raw);
+          if (row !== undefined) rows.push(row);
+        }
+      } catch {
+        return end(new Fault('BadListing', 'A row of the listing lacks its fields.', 502));
       }
       link = page.nextLink;
     }
@@ -120,7 +134,10 @@ export class Arm {
     const whole = await this.list(toPath(root) + suffix, shrink);
     if (whole.fault?.status !== 403 || groups.length === 0) return whole;
     const parts = await Promise.all(groups.map((group) => this.list(toPath(group) + suffix, shrink)));
-    const fault = parts.find((part) => part.fault && part.fault.code !== 'ResourceGroupNotFound')?.fault;
-    return { rows: parts.flatMap((part) => part.rows), fault, pages: parts.reduce((sum, part) => sum + part.pages, 1) };
+    const failedGroups = new Map<string, Fault>();
+    for (const [index, { fault }] of parts.entries())
+      if (fault && fault.code !== 'ResourceGroupNotFound') failedGroups.set(groups[index] ?? root, fault);
+    const pages = parts.reduce((sum, part) => sum + part.pages, 1);
+    return { rows: parts.flatMap((part) => part.rows), fault: [...failedGroups.values()][0], pages, failedGroups };
   }
 }

@@ -1,6 +1,6 @@
 /** Role assignments on the wire. */
-import type { Arm, Listing } from './arm.ts';
-import { Fault } from './fault.ts';
+import { filterBy, type Arm, type Listing } from './arm.ts';
+import { badReply, Fault } from './fault.ts';
 import { isManagementGroup, keyOf, lastSegment, rootOf, toPath } from './ids.ts';
 import { isAbsent } from './remedies.ts';
 
@@ -30,7 +30,8 @@ interface Body {
     roleDefinitionId: string;
     condition?: string | null;
     description?: string | null;
-    createdOn?: string;
+    createdOn?: string | null;
+    updatedOn?: string | null;
   };
 }
 
@@ -42,7 +43,7 @@ function toAssignment({ name, properties }: Body): Assignment {
     role: keyOf(lastSegment(properties.roleDefinitionId)),
     condition: properties.condition || undefined,
     description: properties.description || undefined,
-    createdAt: Date.parse(properties.createdOn ?? ''),
+    createdAt: Date.parse(properties.createdOn ?? properties.updatedOn ?? ''),
   };
 }
 
@@ -54,20 +55,20 @@ export function listAssignments(
   principal?: string,
 ): Promise<Listing<Assignment>> {
   const filter = principal
-    ? `principalId eq '${principal.replaceAll("'", "''")}'`
-    : isManagementGroup(scope) && 'atScope()';
-  return arm.listUnder(
-    scope,
-    groups,
-    `${COLLECTION}?${VERSION}${filter ? `&$filter=${encodeURIComponent(filter)}` : ''}`,
-    toAssignment,
-  );
+    ? `&${filterBy('principalId', principal)}`
+    : isManagementGroup(scope)
+      ? '&$filter=atScope()'
+      : '';
+  return arm.listUnder(scope, groups, `${COLLECTION}?${VERSION}${filter}`, toAssignment);
 }
 
-export async function readAssignment(arm: Arm, { scope, name }: Assignment): Promise<Assignment | 'gone' | Fault> {
+export async function readAssignment(
+  arm: Arm,
+  { scope, name }: Pick<Assignment, 'scope' | 'name'>,
+): Promise<Assignment | 'gone' | Fault> {
   const body = await arm.get<Body>(`${toPath(`${scope}${COLLECTION}/${name}`)}?${VERSION}`);
   if (body instanceof Fault) return isAbsent(body) ? 'gone' : body;
-  return toAssignment(body);
+  return body.properties ? toAssignment(body) : badReply('role assignment');
 }
 
 /**
@@ -106,7 +107,7 @@ export async function deleteAssignment(arm: Arm, { scope, name }: Assignment): P
     attempts += 1;
     return arm.clients.authorization.roleAssignments.delete(sdkScope(scope), name, options);
   });
-  if (reply instanceof Fault) return isAbsent(reply) ? false : reply;
+  if (reply instanceof Fault) return reply.code === 'RoleAssignmentNotFound' ? false : reply;
   // A 204 to a retry follows our own attempt, whose reply was lost.
   return reply.name !== undefined || attempts > 1;
 }

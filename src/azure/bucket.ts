@@ -4,6 +4,24 @@ import { Fault } from './fault.ts';
 /** A longer wait than this is left to the run, which sleeps on a durable timer. */
 export const LONGEST_PAUSE_MS = 10_000;
 
+/** A queue of calls that takes turns with others. */
+export interface Lane {
+  /** Whether others wait on its reads, so that it should sit out only the shortest of pauses. */
+  readonly hurried?: boolean;
+}
+
+export type Kind = 'reads' | 'writes' | 'deletes';
+
+export function longestPause({ hurried }: Lane, kind: Kind): number {
+  return hurried && kind === 'reads' ? 1000 : LONGEST_PAUSE_MS;
+}
+
+/** A burst leaves in slices. All at once, its connections would open together, and all arrive late. */
+const SLICE = 16;
+const SLICE_MS = 10;
+/** One 429 means only that our count ran ahead. Another this soon means that others draw on the bucket. */
+const SHARED_IF_AGAIN_MS = 5000;
+
 /** Covers calls that overtake each other on the way. */
 const RESERVE = 2;
 const FULL_RATE_AGAIN_MS = 60_000;
@@ -21,26 +39,30 @@ export function throttled(forMs: number): Fault {
 }
 
 export class Bucket {
+  private readonly kind: Kind;
   private readonly perMs: number;
   private size: number;
   private tokens: number;
-  /** Our part of the refill. It drops on a 429, which means that others draw on the same bucket. */
+  /** Our part of the refill. */
   private share = 1;
   private filledAt = Date.now();
   private slowedAt = 0;
   private pausedUntil = 0;
+  private sliceAt = 0;
+  private inSlice = 0;
   private sent = 0;
   private answered = 0;
   private timer?: NodeJS.Timeout;
   /** Served in turn, so that a long queue in one lane does not hold up a short one. */
-  private readonly lanes = new Map<object, Waiter[]>();
+  private readonly lanes = new Map<Lane, Waiter[]>();
 
-  constructor(size: number, perSecond: number) {
+  constructor(kind: Kind, size: number, perSecond: number) {
+    this.kind = kind;
     this.size = this.tokens = size - RESERVE;
     this.perMs = perSecond / 1000;
   }
 
-  take(lane: object): Promise<Ticket | Fault> {
+  take(lane: Lane): Promise<Ticket | Fault> {
     return new Promise((resolve) => {
       const queue = this.lanes.get(lane) ?? [];
       queue.push(resolve);
@@ -54,9 +76,10 @@ export class Bucket {
     this.answered += 1;
     if (remaining === undefined) return;
     this.refill();
+    const refilled = (Date.now() - ticket.sentAt) * this.perMs;
     const overlapping = this.sent - ticket.answeredBefore;
-    const atLeast = (remaining - RESERVE - overlapping) * this.share;
-    const atMost = remaining + (Date.now() - ticket.sentAt) * this.perMs;
+    const atLeast = (remaining - RESERVE - Math.max(overlapping - refilled * this.share, 0)) * this.share;
+    const atMost = remaining + refilled;
     this.tokens = Math.min(Math.max(this.tokens, atLeast), atMost);
     this.size = Math.max(this.size, this.tokens);
     this.serve();
@@ -66,7 +89,7 @@ export class Bucket {
     this.refill();
     // Calls sent before the last slowdown tell us nothing new about the rate.
     if (ticket.sentAt > this.slowedAt) {
-      this.share = Math.max(this.share / 2, 1 / 8);
+      if (Date.now() - this.slowedAt < SHARED_IF_AGAIN_MS) this.share = Math.max(this.share / 2, 1 / 8);
       this.slowedAt = Date.now();
     }
     this.tokens = 0;
@@ -85,14 +108,19 @@ export class Bucket {
     clearTimeout(this.timer);
     this.refill();
     const pause = this.pausedUntil - Date.now();
-    const refused = pause > LONGEST_PAUSE_MS;
+    if (Date.now() - this.sliceAt >= SLICE_MS) [this.sliceAt, this.inSlice] = [Date.now(), 0];
     for (const [lane, queue] of this.lanes) {
-      if (!refused && (pause > 0 || this.tokens < 1)) {
+      if (pause <= longestPause(lane, this.kind)) continue;
+      for (const waiter of queue) waiter(throttled(pause));
+      this.lanes.delete(lane);
+    }
+    for (const [lane, queue] of this.lanes) {
+      if (pause > 0 || this.tokens < 1 || this.inSlice >= SLICE) {
         const nextToken = (1 - this.tokens) / (this.perMs * this.share);
-        this.timer = setTimeout(() => this.serve(), Math.max(pause, nextToken, 1));
+        this.timer = setTimeout(() => this.serve(), Math.max(pause, nextToken, SLICE_MS));
         return;
       }
-      queue.shift()?.(refused ? throttled(pause) : this.issue());
+      queue.shift()?.(this.issue());
       // Putting a lane back moves it to the end, where this loop meets it again.
       this.lanes.delete(lane);
       if (queue.length > 0) this.lanes.set(lane, queue);
@@ -102,6 +130,7 @@ export class Bucket {
   private issue(): Ticket {
     this.tokens -= 1;
     this.sent += 1;
+    this.inSlice += 1;
     return { sentAt: Date.now(), answeredBefore: this.answered };
   }
 }

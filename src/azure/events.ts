@@ -13,10 +13,10 @@ const MANAGED_TYPE = new RegExp(ARM_TYPES, 'i');
 const CHILD = new RegExp(`/(${ARM_TYPES})/[^/]+/\\w+(/|$)`, 'i');
 const OBJECT_ID_CLAIM = 'http://schemas.microsoft.com/identity/claims/objectidentifier';
 
-export type Hint =
-  | { look: 'resource'; id: string; deleted: boolean; at?: number }
-  /** `by` is the object id of whoever deleted an assignment, so that our own deletions can be told apart. */
-  | { look: 'everywhere'; by?: string };
+export type Hint = ({ look: 'resource'; id: string; deleted: boolean; at?: number } | { look: 'everywhere' }) & {
+  /** Who did it, for what Rolecall itself does: acting on its own writes could go round for ever. */
+  by?: string;
+};
 
 type Json = Record<string, unknown>;
 
@@ -38,8 +38,9 @@ function hintOf(event: Json): Hint | undefined {
   const subject = textOf(data.resourceUri) ?? textOf(objectOf(data.resourceInfo).id) ?? textOf(event.subject) ?? '';
   const onlyTags = TAGS_SUFFIX.test(subject) || /^Microsoft\.Resources\/tags\//i.test(operation);
   const deleted = /(DeleteSuccess|\.Deleted)$/i.test(type) && !onlyTags;
+  const by = textOf(objectOf(data.claims)[OBJECT_ID_CLAIM])?.toLowerCase();
   if (deleted && /\/providers\/Microsoft\.Authorization\/roleAssignments\/[^/]+$/i.test(subject)) {
-    return { look: 'everywhere', by: textOf(objectOf(data.claims)[OBJECT_ID_CLAIM])?.toLowerCase() };
+    return { look: 'everywhere', by };
   }
 
   const scope = tryScope(subject.replace(TAGS_SUFFIX, ''));
@@ -49,9 +50,11 @@ function hintOf(event: Json): Hint | undefined {
     throw new UserError(`The event's subject is not a usable resource id: ${scope}.`);
   }
   if (scope.level === 'resourceGroup') return deleted ? { look: 'everywhere' } : undefined;
-  if (typeof tryResourceId(scope.id) === 'string') return undefined;
+  const resource = tryResourceId(scope.id);
+  if (typeof resource === 'string') return undefined;
   const at = Date.parse(textOf(event.eventTime) ?? textOf(event.time) ?? '');
-  return { look: 'resource', id: scope.id, deleted, at: Number.isNaN(at) ? undefined : at };
+  const hint: Hint = { look: 'resource', id: scope.id, deleted, at: Number.isNaN(at) ? undefined : at };
+  return onlyTags && resource.type === 'sqlServer' ? { ...hint, by } : hint;
 }
 
 /** A message's body. The host hands over most already parsed, and JSON can nest too deeply to be written back. */

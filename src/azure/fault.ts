@@ -60,3 +60,8 @@ export function faultOfError(error: unknown): Fault {
   if (/CERT|SIGNATURE/.test(code ?? '')) return new Fault('UntrustedCertificate', message);
   return new Fault('NoReply', name === 'AbortError' ? 'Azure did not answer in time.' : message);
 }
+
+/** For a success that does not hold what was asked for. */
+export function badReply(expected: string): Fault {
+  return new Fault('BadReply', `Azure answered with something other than the ${expected}.`, 502);
+}

@@ -1,7 +1,7 @@
 /** Every Azure call goes through here for its turn, its timeout and its short retries. */
 import type { PipelineResponse } from '@azure/core-rest-pipeline';
 import { countThrottled } from '../telemetry/metrics.ts';
-import { Bucket, LONGEST_PAUSE_MS, throttled } from './bucket.ts';
+import { Bucket, longestPause, throttled, type Kind, type Lane } from './bucket.ts';
 import { Fault, faultOfError, faultOfReply } from './fault.ts';
 
 const LIMITS = {
@@ -14,10 +14,10 @@ const NO_MORE_ATTEMPTS_AFTER_MS = 40_000;
 const COMPUTE_THROTTLE = 'OperationNotAllowed';
 
 export interface Call {
-  kind: keyof typeof LIMITS;
+  kind: Kind;
   /** What is called: a resource id or path, or the URL of another service. It chooses the bucket. */
   target: string;
-  lane: object;
+  lane: Lane;
   /** Runs as each attempt leaves. */
   onSend?: () => void;
 }
@@ -60,7 +60,7 @@ export class Pacer {
       if (!(result instanceof Fault) || !result.transient) return result;
       const pause = result.retryAfterMs ?? 0;
       const spent = attempt === ATTEMPTS || Date.now() - started > NO_MORE_ATTEMPTS_AFTER_MS;
-      if (spent || pause > LONGEST_PAUSE_MS) return result;
+      if (spent || pause > longestPause(call.lane, call.kind)) return result;
       await sleep(Math.max(pause, 100 * 2 ** attempt * (0.5 + Math.random() / 2)));
     }
   }
@@ -68,7 +68,7 @@ export class Pacer {
   private async attempt<T>(call: Call, send: (options: CallOptions) => Promise<T>): Promise<T | Fault> {
     const target = `${call.kind} ${call.target.toLowerCase()}`;
     const pause = (this.pausedUntil.get(target) ?? 0) - Date.now();
-    if (pause > LONGEST_PAUSE_MS) return throttled(pause);
+    if (pause > longestPause(call.lane, call.kind)) return throttled(pause);
     if (this.pausedUntil.delete(target) && pause > 0) await sleep(pause);
 
     const bucket = this.bucketFor(call);
@@ -96,7 +96,7 @@ export class Pacer {
   private bucketFor({ kind, target }: Call): Bucket {
     const owner = /^(\/subscriptions|https:\/)\/[^/?]+/i.exec(target)?.[0] ?? 'tenant';
     const key = `${kind} ${owner.toLowerCase()}`;
-    const bucket = this.buckets.get(key) ?? new Bucket(LIMITS[kind].size, LIMITS[kind].perSecond);
+    const bucket = this.buckets.get(key) ?? new Bucket(kind, LIMITS[kind].size, LIMITS[kind].perSecond);
     this.buckets.set(key, bucket);
     return bucket;
   }

@@ -45,6 +45,10 @@ const BY_CODE: Record<string, Remedy> = {
     wait: 'arrival',
     remedy: "Add the scope to the role's assignableScopes.",
   },
+  RoleAssignmentExists: {
+    wait: 'arrival',
+    remedy: 'Azure refuses it as a duplicate, but does not show the other yet. The next sweep tries again.',
+  },
   RoleNotFound: {
     wait: 'glimpse',
     remedy: "Check the role's name with `az role definition list`, and that it is assignable there.",

@@ -1,6 +1,6 @@
 /** Reading resources, and the subscriptions and management groups that hold them. */
-import type { Arm, Listing } from './arm.ts';
-import { Fault } from './fault.ts';
+import { filterBy, type Arm, type Listing } from './arm.ts';
+import { badReply, Fault } from './fault.ts';
 import { keyOf, toPath, tryResourceId, type ResourceId } from './ids.ts';
 import type { CallOptions } from './pacer.ts';
 import { isAbsent } from './remedies.ts';
@@ -72,8 +72,7 @@ export async function readResource(arm: Arm, id: ResourceId): Promise<Sighting> 
   if (body instanceof Fault) return isAbsent(body) ? 'gone' : body;
   // Without this check an empty 200 would read as a machine that has lost its tags and its identity.
   const named = tryResourceId(body.id ?? '');
-  if (typeof named === 'string')
-    return new Fault('BadReply', 'Azure answered with something other than the resource.', 502);
+  if (typeof named === 'string') return badReply('resource');
   return toResource(named.key === id.key ? named : id, body);
 }
 
@@ -102,4 +101,17 @@ export function listDescendants(arm: Arm, managementGroup: string): Promise<List
   return arm.list(`${toPath(managementGroup)}/descendants?api-version=2020-05-01`, (row: { id: string }) =>
     keyOf(row.id),
   );
+}
+
+export async function hasChildren(arm: Arm, managementGroup: string): Promise<boolean | Fault> {
+  const path = `${toPath(managementGroup)}?api-version=2020-05-01&$expand=children`;
+  const body = await arm.get<{ properties?: { children?: unknown[] | null } }>(path);
+  if (body instanceof Fault) return body;
+  return body.properties ? Boolean(body.properties.children?.length) : badReply('management group');
+}
+
+/** The keys of a subscription's resources of one type or, without a type, of its groups. */
+export function listIds(arm: Arm, subscription: string, armType: string | undefined): Promise<Listing<string>> {
+  const what = armType ? `resources?${filterBy('resourceType', armType)}&` : 'resourcegroups?';
+  return arm.list(`${subscription}/${what}api-version=2021-04-01`, (row: { id: string }) => keyOf(row.id));
 }

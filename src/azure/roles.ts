@@ -1,7 +1,7 @@
 /** Role definitions on the wire. A role is always addressed at a scope: the id of a management group's role has none. */
-import type { Arm, Listing } from './arm.ts';
+import { filterBy, type Arm, type Listing } from './arm.ts';
 import { sdkScope } from './assignments.ts';
-import { Fault } from './fault.ts';
+import { badReply, Fault } from './fault.ts';
 import { keyOf, toPath } from './ids.ts';
 import { isAbsent } from './remedies.ts';
 
@@ -50,23 +50,27 @@ export function roleId(scope: string, guid: string): string {
   return `${scope}${COLLECTION}/${guid}`;
 }
 
-function listRoles(arm: Arm, scope: string, filter: string): Promise<Listing<Role>> {
-  return arm.list(`${toPath(scope)}${COLLECTION}?${VERSION}&$filter=${encodeURIComponent(filter)}`, toRole);
-}
-
-export function listCustomRoles(arm: Arm, scope: string): Promise<Listing<Role>> {
-  return listRoles(arm, scope, "type eq 'CustomRole'");
+/** The roles visible at a scope: all of them, or those whose field has a value. */
+export function listRoles(
+  arm: Arm,
+  scope: string,
+  ...only: [] | [field: 'type' | 'roleName', value: string]
+): Promise<Listing<Role>> {
+  return arm.list(
+    `${toPath(scope)}${COLLECTION}?${VERSION}${only.length === 2 ? `&${filterBy(...only)}` : ''}`,
+    toRole,
+  );
 }
 
 export async function findRole(arm: Arm, scope: string, name: string): Promise<Role | 'gone' | Fault> {
-  const { rows, fault } = await listRoles(arm, scope, `roleName eq '${name.replaceAll("'", "''")}'`);
+  const { rows, fault } = await listRoles(arm, scope, 'roleName', name);
   return rows.find((role) => keyOf(role.name) === keyOf(name)) ?? (fault && !isAbsent(fault) ? fault : 'gone');
 }
 
 export async function readRole(arm: Arm, scope: string, guid: string): Promise<Role | 'gone' | Fault> {
   const body = await arm.get<Body>(`${toPath(roleId(scope, guid))}?${VERSION}`);
   if (body instanceof Fault) return isAbsent(body) ? 'gone' : body;
-  return toRole(body);
+  return body.properties ? toRole(body) : badReply('role');
 }
 
 /** Not through the SDK, which throws when Azure answers 200. */

@@ -62,8 +62,8 @@ export async function runInSession({ options, policy, clients }: Session, asked:
       return (yield pass({ clients, policy, audit, onPlan, listed: Infinity }, input)) as PassOutput;
     },
     *sleep(ms, waitingFor) {
-      if (waitingFor !== lastWait) warn(`Waiting: ${waitingFor}`);
-      lastWait = waitingFor;
+      if (waitingFor?.toLowerCase() !== lastWait) warn(`Waiting: ${waitingFor}`);
+      lastWait = waitingFor?.toLowerCase();
       yield sleep(ms);
     },
   };

@@ -9,17 +9,17 @@ import { log } from './log.ts';
 import { clients, serviceBus } from './process.ts';
 import { startRun } from './start.ts';
 
-async function wantsSweep(hints: Hint[]): Promise<boolean> {
-  const deleters = hints.flatMap((hint) => (hint.look === 'everywhere' ? [hint.by] : []));
-  if (deleters.length === 0 || deleters.includes(undefined)) return deleters.length > 0;
-  // If we cannot learn who we are, a needless sweep is the lesser harm.
+async function causedByOthers(hints: Hint[]): Promise<Hint[]> {
+  if (!hints.some(({ by }) => by)) return hints;
+  // If we cannot learn who we are, a needless run is the lesser harm.
   const us = await clients()
     .then((connected) => connected.caller())
     .catch(() => undefined);
-  return deleters.some((deleter) => deleter !== us?.objectId?.toLowerCase());
+  return hints.filter(({ by }) => !by || by !== us?.objectId?.toLowerCase());
 }
 
-async function actOn(hints: Hint[], context: InvocationContext): Promise<void> {
+async function actOn(heard: Hint[], context: InvocationContext): Promise<void> {
+  const hints = await causedByOthers(heard);
   const { resourceIds, deleted, eventAt } = resourcesIn(hints);
   const gone = new Set(deleted);
   for (let from = 0; from < resourceIds.length; from += MAX_IDS_PER_RUN) {
@@ -31,7 +31,7 @@ async function actOn(hints: Hint[], context: InvocationContext): Promise<void> {
       eventAt,
     });
   }
-  if (await wantsSweep(hints)) await startRun(context, { source: 'event' });
+  if (hints.some(({ look }) => look === 'everywhere')) await startRun(context, { source: 'event' });
 }
 
 /** Returning completes the whole batch, and throwing abandons it, so a bad message is parked rather than thrown. */

@@ -96,7 +96,9 @@ export async function postReconcile(request: HttpRequest, context: InvocationCon
   }
 }
 
-export function postSweep(request: HttpRequest, context: InvocationContext): Promise<HttpResponseInit> {
+export async function postSweep(request: HttpRequest, context: InvocationContext): Promise<HttpResponseInit> {
+  // A caller who sends options would believe that they were honoured.
+  if (!/^(\{\s*\})?$/.test((await request.text()).trim())) return refuse(400, 'BadRequest', 'A sweep takes no body.');
   return start(request, context);
 }
 

@@ -1,5 +1,6 @@
 /** The app's log lines: one JSON object each. Alerts and documented queries rely on these names. */
 import type { InvocationContext } from '@azure/functions';
+import type { Finding } from '../reconcile/change.ts';
 
 export type LogEvent = 'change' | 'planned' | 'finding' | 'run' | 'badMessage' | 'auditTopicFailed' | 'telemetryFailed';
 
@@ -10,4 +11,14 @@ export function log(
   fields: object,
 ): void {
   context[level](JSON.stringify({ event: `rolecall.${event}`, ...fields }));
+}
+
+/** True of the same resources in every run, and in the result for those who ask. */
+const ROUTINE = new Set(['HeldByOthers', 'NoRule']);
+
+export function logFindings(context: InvocationContext, run: string, findings: Finding[]): void {
+  for (const finding of findings) {
+    if (!ROUTINE.has(finding.code))
+      log(context, finding.level === 'failed' ? 'error' : 'info', 'finding', { run, ...finding });
+  }
 }

@@ -9,12 +9,11 @@ import { settings } from '../settings.ts';
 import { countChange } from '../telemetry/metrics.ts';
 import { withinRun } from '../telemetry/spans.ts';
 import { UserError } from '../user-error.ts';
-import { log } from './log.ts';
+import { log, logFindings } from './log.ts';
 import { clients, currentPolicy, serviceBus, telemetry } from './process.ts';
 import { startRun } from './start.ts';
 
-export async function passActivity(given: unknown, context: InvocationContext): Promise<PassOutput> {
-  const input = given as PassInput;
+async function passUnderCurrentPolicy(input: PassInput, context: InvocationContext): Promise<PassOutput> {
   let policy: Policy;
   try {
     policy = await currentPolicy();
@@ -43,8 +42,22 @@ export async function passActivity(given: unknown, context: InvocationContext): 
     topic?.add(record);
   };
   const [connected] = await Promise.all([clients(), telemetry(context)]);
-  const output = await withinRun(input.runId, () => pass({ clients: connected, policy, audit, listed: LISTED }, input));
-  if (output.needsSweep) await startRun(context, { source: input.source });
+  const outdated = (): Promise<boolean> =>
+    currentPolicy().then(
+      ({ hash }) => hash !== policy.hash,
+      () => false,
+    );
+  const output = await withinRun(input.runId, () =>
+    pass({ clients: connected, policy, outdated, audit, listed: LISTED }, input),
+  );
   await topic?.flushed();
+  return output;
+}
+
+export async function passActivity(given: unknown, context: InvocationContext): Promise<PassOutput> {
+  const input = given as PassInput;
+  const output = await passUnderCurrentPolicy(input, context);
+  logFindings(context, input.runId, output.report.findings);
+  if (output.needsSweep) await startRun(context, { source: input.source });
   return output;
 }

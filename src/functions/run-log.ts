@@ -5,19 +5,18 @@ import type { RunResult } from '../reconcile/report.ts';
 import type { RunRequest } from '../reconcile/request.ts';
 import { countRun } from '../telemetry/metrics.ts';
 import { traceRun } from '../telemetry/spans.ts';
-import { log } from './log.ts';
+import { log, logFindings } from './log.ts';
 import { telemetry } from './process.ts';
-
-/** True of the same resources in every run, and in the result for those who ask. */
-const ROUTINE = new Set(['HeldByOthers', 'NoRule']);
 
 function logResult(context: OrchestrationContext, { source, resourceIds }: RunRequest, result: RunResult): void {
   const { id: run, status, policy, dryRun, counts } = result;
   if (dryRun) for (const change of result.changes) log(context, 'info', 'planned', { run, policy, ...change });
-  for (const finding of result.findings) {
-    if (!ROUTINE.has(finding.code))
-      log(context, finding.level === 'failed' ? 'error' : 'info', 'finding', { run, ...finding });
-  }
+  // Each pass has logged its own findings, without waiting for the run to end.
+  logFindings(
+    context,
+    run,
+    result.findings.filter(({ code }) => code === 'PassFailed'),
+  );
   log(context, status === 'failed' ? 'error' : 'info', 'run', {
     run,
     status,

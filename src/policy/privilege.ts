@@ -13,7 +13,7 @@ const SENSITIVE = [
   ]),
   // These let a machine change what it matches.
   'Microsoft.Resources/tags/write',
-  ...[TYPES.virtualMachine, TYPES.virtualMachineScaleSet, TYPES.arcMachine].map(({ armType }) => `${armType}/write`),
+  ...Object.values(TYPES).map(({ armType }) => `${armType}/write`),
 ];
 
 /** The common ones, so that `validate` catches them offline. All others are judged by their actions in Azure. */

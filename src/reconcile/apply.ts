@@ -4,8 +4,9 @@ import { keyOf, parseResourceId } from '../azure/ids.ts';
 import { NO_ROOM } from '../azure/remedies.ts';
 import { readResource, type Sighting } from '../azure/resources.ts';
 import type { Change, Finding } from './change.ts';
+import { groupBy } from './group-by.ts';
 import type { ReadyStep, Round } from './kind.ts';
-import { BUDGET_MS, groupBy, serveInQueues } from './queues.ts';
+import { BUDGET_MS, serveInQueues } from './queues.ts';
 
 export interface Applied {
   changes: Change[];

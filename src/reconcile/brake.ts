@@ -7,12 +7,16 @@ export class Brake {
   mode: RunRequest['brake'];
   readonly cleared: Set<string>;
   private readonly max: number;
+  private readonly dryRun: boolean;
+  private readonly inApp: boolean;
 
-  constructor({ brake, cleared, dryRun }: RunRequest, max: number) {
+  constructor({ brake, cleared, dryRun = false, source }: RunRequest, max: number) {
     // A run that writes nothing must not use up the shared allowance.
     this.mode = dryRun && brake === 'shared' ? 'own' : brake;
     this.cleared = new Set(cleared);
     this.max = max;
+    this.dryRun = dryRun;
+    this.inApp = source !== 'cli';
   }
 
   /** Returns the keys of the resources that the shared allowance must be asked about first. */
@@ -29,14 +33,15 @@ export class Brake {
   holds({ evidence, change }: Step): boolean {
     return evidence === 'unwanted' && this.mode !== 'off' && !this.cleared.has(keyOf(change.resource));
   }
-}
 
-export function brakeFinding(max: number, dryRun: boolean): Finding {
-  return {
-    level: dryRun ? 'note' : 'failed',
-    resource: 'policy',
-    code: 'BrakeHeld',
-    message: `The brake holds these revocations: more than ${max} living resources (maxRevoke) would lose access.`,
-    remedy: 'Undo the slip or, if it is meant, run `rolecall apply --approve-revocations`.',
-  };
+  finding(): Finding {
+    const cause = `more than ${this.max} living resources (maxRevoke) would lose access${this.inApp ? ', now or with those of the last hour. It stays on until a sweep that can read everything finds no more than that' : ''}`;
+    return {
+      level: this.dryRun ? 'note' : 'failed',
+      resource: 'policy',
+      code: 'BrakeHeld',
+      message: `The brake holds these revocations: ${cause}.`,
+      remedy: 'Undo the slip or, if it is meant, run `rolecall apply --approve-revocations`.',
+    };
+  }
 }

@@ -1,4 +1,4 @@
-/** The resources that one round is about, seen through the policy. Kinds add to it while they read; planners only look. */
+/** The resources that one round is about, seen through the policy. */
 import { Fault } from '../azure/fault.ts';
 import type { ResourceId } from '../azure/ids.ts';
 import { isLiving, type Resource } from '../azure/resources.ts';
@@ -42,7 +42,10 @@ export class Estate {
     });
   }
 
-  /** Makes sure that these resources have been looked for, and counts them in. */
+  /**
+   * Makes sure that these resources have been looked for, and counts them in. Kinds read at the same time, so only
+   * assignments add to the round's estate: another kind that needs more makes one of its own.
+   */
   async include(ids: ResourceId[]): Promise<void> {
     const unseen = ids.filter((id) => !this.inventory.find(id) && this.within(id.id) === 'yes');
     for (const id of ids) this.named?.set(id.key, id);
@@ -75,9 +78,13 @@ export class Estate {
     return fault && findingOf(fault, `/subscriptions/${shelf.subscriptionId}`, consequence);
   }
 
-  /** What could not be read, and which of the `asked` resources no rule applies to. */
-  findings(asked: ResourceId[] | undefined, mayAppear: (id: ResourceId) => boolean): Finding[] {
-    if (!asked) return this.shelvesFor(this.policy.rules).flatMap((shelf) => this.listingFailure(shelf) ?? []);
+  /** What a sweep could not list. */
+  listingFailures(): Finding[] {
+    return this.shelvesFor(this.policy.rules).flatMap((shelf) => this.listingFailure(shelf) ?? []);
+  }
+
+  /** Which of the `asked` resources could not be read, and which no rule applies to. */
+  findingsOn(asked: ResourceId[], mayAppear: (id: ResourceId) => boolean): Finding[] {
     return asked.flatMap((id): Finding | [] => {
       const skipped = (code: string, message: string): Finding => ({
         level: 'skipped',

@@ -5,6 +5,7 @@ import { Fault } from '../azure/fault.ts';
 import type { ResourceId } from '../azure/ids.ts';
 import { fingerprint, listResources, readResource, type Resource, type Sighting } from '../azure/resources.ts';
 import type { TypeName } from '../azure/types.ts';
+import { groupBy } from './group-by.ts';
 import { groupsIn } from './places.ts';
 
 /** All the resources of one type in one subscription: what one listing covers. */
@@ -19,7 +20,8 @@ export interface ShelfListing {
 }
 
 /** A listing's pages come one after another and are far heavier than single reads, which go out together. */
-const READS_PER_PAGE = 4;
+const READS_PER_PAGE = 16;
+const SPOT_CHECKS = 3;
 
 /** Only a guide to cost, so it may be stale. */
 const pagesLastTime = new WeakMap<Clients, Map<string, number>>();
@@ -73,16 +75,16 @@ export class Inventory {
   /** Reads by listing where that is cheaper. A listing may lag, so whatever it lacks is read directly. */
   async load(ids: ResourceId[]): Promise<void> {
     const unread = ids.filter(({ key }) => !this.direct.has(key));
-    await this.listWhereCheaper(unread);
-    await Promise.all(unread.filter((id) => !this.listingOf(id)?.resources.has(id.key)).map((id) => this.read(id)));
+    const lagging = await this.listWhereCheaper(unread);
+    await this.readAll(unread.filter((id) => lagging.has(shelfKey(id)) || !this.listingOf(id)?.resources.has(id.key)));
   }
 
   /** Reads the resources again, and returns the direct reads that failed or that differ from what is known here. */
   async changedAmong(ids: ResourceId[]): Promise<Map<string, Sighting>> {
     const fresh = new Inventory(this.arm, this.scopes);
-    await fresh.listWhereCheaper(ids);
+    const lagging = await fresh.listWhereCheaper(ids);
     const differs = (id: ResourceId): boolean => !this.agrees(id, fresh.find(id));
-    await Promise.all(ids.filter(differs).map((id) => fresh.read(id)));
+    await fresh.readAll(ids.filter((id) => lagging.has(shelfKey(id)) || differs(id)));
     return new Map(ids.filter(differs).map((id) => [id.key, fresh.find(id) ?? 'gone']));
   }
 
@@ -92,14 +94,19 @@ export class Inventory {
     return fingerprint(known) === fingerprint(sighting);
   }
 
-  private async read(id: ResourceId): Promise<void> {
-    this.direct.set(id.key, await readResource(this.arm, id));
+  private async readAll(ids: ResourceId[]): Promise<void> {
+    const unread = ids.filter(({ key }) => !this.direct.has(key));
+    await Promise.all(unread.map(async (id) => this.direct.set(id.key, await readResource(this.arm, id))));
   }
 
-  private listWhereCheaper(ids: ResourceId[]): Promise<void> {
-    const wanted = new Map<string, number>();
-    for (const id of ids) wanted.set(shelfKey(id), (wanted.get(shelfKey(id)) ?? 0) + 1);
-    const cheaper = (key: string): boolean => (wanted.get(key) ?? 0) > READS_PER_PAGE * (this.pages.get(key) ?? 1);
-    return this.list(ids.filter((id) => !this.listingOf(id) && cheaper(shelfKey(id))));
+  /** These resources have just changed, so a few direct reads show whether a listing is behind. Returns the shelves that are. */
+  private async listWhereCheaper(ids: ResourceId[]): Promise<Set<string>> {
+    const many = [...groupBy(ids, shelfKey)]
+      .filter(([key, some]) => !this.listings.has(key) && some.length > READS_PER_PAGE * (this.pages.get(key) ?? 1))
+      .map(([, some]) => some);
+    const samples = many.flatMap((some) => some.slice(-SPOT_CHECKS));
+    await Promise.all([this.list(many.map(([first]) => first)), this.readAll(samples)]);
+    const behind = samples.filter((id) => !this.agrees(id, this.listingOf(id)?.resources.get(id.key) ?? 'gone'));
+    return new Set(behind.map(shelfKey));
   }
 }

@@ -4,18 +4,16 @@
  */
 import { Arm } from '../azure/arm.ts';
 import type { Clients } from '../azure/clients.ts';
-import { keyOf, tryResourceId } from '../azure/ids.ts';
+import { groupOf, keyOf, rootOf } from '../azure/ids.ts';
 import { NO_ROOM } from '../azure/remedies.ts';
 import type { Policy } from '../policy/model.ts';
-import { Brake, brakeFinding } from './brake.ts';
+import { Brake } from './brake.ts';
 import type { Change, Finding } from './change.ts';
-import { delayBefore, endWait } from './patience.ts';
+import { nextInput, pendingAfter } from './handover.ts';
+import { delayBefore, endWait, stalledSinceAfter } from './patience.ts';
 import { reportOf, type Report } from './report.ts';
 import type { PassInput } from './request.ts';
-import { goRound, rootsOf, type Progress } from './rounds.ts';
-
-/** With more than this waiting, repeating the request is cheaper than naming them. */
-const MOST_TO_NAME = 200;
+import { goRound, type Progress } from './rounds.ts';
 
 export interface AuditRecord extends Change {
   time: string;
@@ -26,6 +24,8 @@ export interface AuditRecord extends Change {
 export interface Runtime extends Pick<Progress, 'onPlan'> {
   clients: Clients;
   policy: Policy;
+  /** Whether the policy has been replaced since it was loaded. */
+  outdated?: () => Promise<boolean>;
   audit: (record: AuditRecord) => void;
   /** How long each list in the report may be. */
   listed: number;
@@ -48,80 +48,61 @@ export interface PassOutput {
   needsSweep?: boolean;
 }
 
-const isResource = ({ resource }: Finding): boolean => typeof tryResourceId(resource) !== 'string';
+/** Whether a whole group, subscription or management group went unseen. */
+function isBlindSpot({ level, resource }: Finding): boolean {
+  return (
+    (level === 'failed' || level === 'waiting') &&
+    [rootOf(resource), groupOf(keyOf(resource))].includes(keyOf(resource))
+  );
+}
 
-export async function pass({ clients, policy, audit, onPlan, listed }: Runtime, given: PassInput): Promise<PassOutput> {
+export async function pass(runtime: Runtime, given: PassInput): Promise<PassOutput> {
+  const { clients, policy, audit, onPlan, listed } = runtime;
   const startedAt = Date.now();
   const dryRun = given.dryRun === true || policy.mode === 'audit';
   const input = { ...given, dryRun };
   const brake = new Brake(input, policy.maxRevoke);
   const onChange = (change: Change): void =>
     audit({ time: new Date().toISOString(), run: input.runId, policy: policy.hash, ...change });
-  const tally = await goRound(new Arm(clients), policy, input, brake, { onPlan, onChange });
+  // Reads come before every write, so one subscription's pause would hold up all. A plan has no writes to hold up.
+  const tally = await goRound(new Arm(clients, { hurried: !dryRun }), policy, input, brake, { onPlan, onChange });
+  // What this pass wrote may have undone what a run under the new policy did.
+  const outdated = tally.changes.length > 0 && (await runtime.outdated?.()) === true;
 
-  const now = Date.now();
-  const stalledSince = tally.changes.length > 0 && !dryRun ? now : (input.stalledSince ?? startedAt);
-  const findings = tally.findings.map((finding) => endWait(finding, input, now - stalledSince));
+  const stalledSince = stalledSinceAfter(input, tally, startedAt);
+  const stalledMs = Date.now() - stalledSince;
+  const findings = tally.findings.map((finding) => endWait(finding, input, stalledMs));
   const waiting = findings.filter(({ level, wait }) => level === 'waiting' && wait);
-  const pending = new Map(waiting.map(({ resource }) => [keyOf(resource), resource]));
-  const hurried = tally.unfinished || tally.toClear.length > 0;
-  const repeat =
-    hurried ||
-    (waiting.length > 0 &&
-      (dryRun || pending.size > MOST_TO_NAME || !waiting.every(isResource) || input.intent === 'destroy'));
+  const atOnce = tally.unfinished || tally.toClear.length > 0 || outdated;
+  const pending = atOnce ? 'all' : pendingAfter(input, waiting);
 
-  const final = ({ resource }: Change | Finding): boolean => !repeat && !pending.has(keyOf(resource));
+  const final = ({ resource }: Change | Finding): boolean => pending !== 'all' && !pending.has(keyOf(resource));
   const held = tally.held.filter(final);
-  const report = reportOf(
-    {
-      ...tally,
-      policy: policy.hash,
-      dryRun,
-      changes: dryRun ? tally.changes.filter(final) : tally.changes,
-      held,
-      findings: findings.filter(final).concat(held.length > 0 ? brakeFinding(policy.maxRevoke, dryRun) : []),
-      usage: input.source === 'cli' && dryRun ? tally.usage : [],
-    },
-    listed,
-  );
-  const sweeping = !input.resourceIds && !dryRun;
-  const sawEverything = !findings.some(
-    (finding) =>
-      (finding.level === 'failed' || finding.wait) &&
-      /^\/subscriptions(\/[^/]+)?$|^\/providers\/[^/]+\/[^/]+\/[^/]+$/i.test(finding.resource),
-  );
-  const signals = {
-    backlogWithinLimit: sweeping && sawEverything && brake.mode === 'own',
-    // Only a run's first pass asks, as a sweep's later ones name resources too.
-    needsSweep:
-      tally.needsSweep ||
-      (Boolean(input.resourceIds) && !input.stalledSince && findings.some(({ code }) => code === NO_ROOM)),
+  const facts = {
+    policy: policy.hash,
+    dryRun,
+    resources: tally.resources,
+    unchanged: tally.unchanged,
+    changes: dryRun ? tally.changes.filter(final) : tally.changes,
+    held,
+    findings: findings.filter(final).concat(held.length > 0 ? brake.finding() : []),
+    usage: input.source === 'cli' && dryRun ? tally.usage : [],
   };
-  if (!hurried && waiting.length === 0) return { report, ...signals };
+  // Only a run's first pass asks for room, as a sweep's later ones name resources too.
+  const needsRoom = Boolean(input.resourceIds) && !input.stalledSince && findings.some(({ code }) => code === NO_ROOM);
+  const output: PassOutput = {
+    report: reportOf(facts, listed),
+    backlogWithinLimit: !input.resourceIds && !dryRun && brake.mode === 'own' && !findings.some(isBlindSpot),
+    needsSweep: tally.needsSweep || needsRoom,
+  };
+  if (!atOnce && waiting.length === 0) return output;
 
-  const next: PassInput = {
-    ...given,
-    brake: brake.mode === 'held' ? 'held' : given.brake,
-    cleared: [...brake.cleared],
-    memos: Object.fromEntries(tally.memos),
-    stalledSince,
+  const next = nextInput(given, pending, tally, brake, stalledSince);
+  output.next = {
+    input: next,
+    afterMs: atOnce ? 0 : delayBefore(waiting, next, stalledMs),
+    waitingFor: waiting[0] && `${waiting[0].resource}: ${waiting[0].message}`,
+    clear: tally.toClear.length > 0 ? { keys: tally.toClear, max: policy.maxRevoke } : undefined,
   };
-  if (!repeat) {
-    next.resourceIds = [...pending.values()];
-    next.deleted = given.deleted?.filter((key) => pending.has(key));
-  } else if (given.resourceIds) {
-    const asked = new Set(given.resourceIds.map(keyOf));
-    next.resourceIds = [...given.resourceIds, ...[...tally.followed.values()].filter((id) => !asked.has(keyOf(id)))];
-  }
-  if (next.resourceIds) next.alsoIn = rootsOf(tally, next.resourceIds, given);
-  return {
-    report,
-    ...signals,
-    next: {
-      input: next,
-      afterMs: hurried ? 0 : delayBefore(waiting, next, now - stalledSince),
-      waitingFor: waiting[0] && `${waiting[0].resource}: ${waiting[0].message}`,
-      clear: tally.toClear.length > 0 ? { keys: tally.toClear, max: policy.maxRevoke } : undefined,
-    },
-  };
+  return output;
 }

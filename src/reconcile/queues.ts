@@ -2,6 +2,7 @@
 import pLimit from 'p-limit';
 import { keyOf, rootOf } from '../azure/ids.ts';
 import type { Finding } from './change.ts';
+import { groupBy } from './group-by.ts';
 import type { ReadyStep, Round } from './kind.ts';
 
 /** Enough to use a subscription's whole burst. Shared out among subscriptions, which bounds open connections. */
@@ -10,17 +11,6 @@ const PER_SUBSCRIPTION = { least: 4, most: 250 };
 
 /** After this no further resource is begun, so that no plan grows stale and no activity runs long. */
 export const BUDGET_MS = 60_000;
-
-export function groupBy<T>(items: T[], keyFor: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyFor(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
 
 function givenUp({ change }: ReadyStep): Finding {
   return {
@@ -44,7 +34,7 @@ export async function serveInQueues(
 ): Promise<{ unfinished: boolean; findings: Finding[] }> {
   const queues = groupBy(
     [...groupBy(steps, ({ successor, change }) => keyOf(successor ?? change.resource)).values()],
-    (own) => `${rootOf(own[0]?.change.scope ?? '')} ${own.some(({ stage }) => stage === 'revoke')}`,
+    (own) => `${rootOf(own[0].change.scope)} ${own.some(({ stage }) => stage === 'revoke')}`,
   );
   const share = Math.floor(RESOURCES_AT_ONCE / queues.size);
   const width = Math.min(Math.max(share, PER_SUBSCRIPTION.least), PER_SUBSCRIPTION.most);

@@ -1,21 +1,17 @@
-/** Reads, plans and applies, then reads again and goes round until no resource has changed. Runs overlap, and hold no lock. */
+/** Plans, applies and reads again, and goes round until no resource has changed. Runs overlap, and hold no lock. */
 import type { Arm } from '../azure/arm.ts';
 import { Fault } from '../azure/fault.ts';
-import { keyOf, parseResourceId, rootOf, type ResourceId } from '../azure/ids.ts';
-import type { Sighting } from '../azure/resources.ts';
+import { keyOf, parseResourceId, rootOf } from '../azure/ids.ts';
+import { isLiving, type Sighting } from '../azure/resources.ts';
 import type { Policy } from '../policy/model.ts';
 import { traced } from '../telemetry/spans.ts';
 import { applySteps } from './apply.ts';
 import type { Brake } from './brake.ts';
 import { findingOf, type Change, type Finding, type Usage } from './change.ts';
-import { Estate } from './estate.ts';
-import { Inventory } from './inventory.ts';
-import type { ReadyPlan, Round } from './kind.ts';
-import { KINDS } from './kinds.ts';
-import { findOtherHolders } from './other-holders.ts';
-import { readPlaces } from './places.ts';
+import type { Inventory } from './inventory.ts';
 import type { PassInput } from './request.ts';
-import { Catalogue } from './roles/catalogue.ts';
+import { reread } from './reread.ts';
+import { planRound } from './round.ts';
 
 /** A resource that is still changing after this many is left to the next pass. */
 const ROUNDS = 5;
@@ -25,61 +21,72 @@ export interface Progress {
   onChange: (change: Change) => void;
 }
 
-export interface Tally {
-  changes: Change[];
-  held: Change[];
-  findings: Finding[];
-  usage: Usage[];
-  resources: number;
-  unchanged: number;
-  memos: Map<string, string>;
-  /** For each resource's key, the subscriptions and management groups where it had changes to make. */
-  roots: Map<string, Set<string>>;
+/** What the rounds of one pass came to. */
+export class Tally {
+  changes: Change[] = [];
+  held: Change[] = [];
+  findings: Finding[] = [];
+  usage: Usage[] = [];
+  resources = 0;
+  unchanged = 0;
   /** The resources that the shared brake must be asked about before the run goes on. */
-  toClear: string[];
-  /** The resources that changed under the pass, by key. The request may not have named them. */
-  followed: Map<string, string>;
+  toClear: string[] = [];
   /** A revocation may have crossed with a grant, and the search for its holder failed. */
-  needsSweep: boolean;
-  unfinished: boolean;
+  needsSweep = false;
+  unfinished = false;
+  readonly memos: Map<string, string>;
+  /** The resources that changed under the pass, by key. The request may not have named them. */
+  readonly followed = new Map<string, string>();
+  /** For each resource's key, its id and the subscriptions and management groups where it had changes to make. */
+  private readonly planned = new Map<string, { id: string; roots: string[] }>();
+  private readonly alsoIn: string[];
+
+  constructor({ memos = {}, alsoIn = [] }: PassInput) {
+    this.memos = new Map(Object.entries(memos));
+    this.alsoIn = alsoIn;
+  }
+
+  notePlanned({ resource, scope }: Change): void {
+    const entry = this.planned.get(keyOf(resource)) ?? { id: resource, roots: [] };
+    this.planned.set(keyOf(resource), entry);
+    if (scope.startsWith('/') && !entry.roots.includes(rootOf(scope))) entry.roots.push(rootOf(scope));
+  }
+
+  plannedId(key: string): string | undefined {
+    return this.planned.get(key)?.id;
+  }
+
+  /** Where a later look at these resources must list, besides where the policy points. */
+  rootsOf(resourceIds: string[]): string[] {
+    return [...new Set([...this.alsoIn, ...resourceIds.flatMap((id) => this.planned.get(keyOf(id))?.roots ?? [])])];
+  }
 }
 
-export async function openRound(
-  arm: Arm,
-  policy: Policy,
-  input: PassInput,
-  memos: Map<string, string>,
-  justRead?: Map<string, Sighting>,
-): Promise<Round> {
-  const places = await readPlaces(arm, policy);
-  const ids = input.intent === 'destroy' ? [] : input.resourceIds?.map(parseResourceId);
-  const estate = new Estate(policy, places, new Inventory(arm, policy.scopes, justRead), ids);
-  return { arm, policy, input, estate, memos, now: Date.now(), catalogue: new Catalogue(arm, policy) };
+function stillChanging(resource: string): Finding {
+  const message = 'It changes faster than it can be reconciled.';
+  const remedy = 'Find what keeps rewriting its tags or identity.';
+  return { level: 'waiting', wait: 'recovery', resource, code: 'StillChanging', message, remedy };
 }
 
-async function planRound(round: Round): Promise<Required<ReadyPlan>> {
-  const { input, estate } = round;
-  const [planners] = await traced('read', () =>
-    Promise.all([Promise.all(KINDS.map((kind) => kind.read(round))), estate.loaded]),
-  );
-  const plans = await traced('plan', () => planners.map((planner) => planner()));
-  const steps = plans
-    .flatMap((plan) => plan.steps)
-    .filter(({ change }) => input.intent !== 'adopt' || change.action === 'adopt');
-  const findings = plans.flatMap((plan) => plan.findings);
+/** Returns the changed resources that get another round, and reports on the rest. */
+function follow(tally: Tally, changed: Map<string, Sighting>, before: Inventory, lastRound: boolean): string[] {
+  const again: string[] = [];
+  for (const [key, sighting] of changed) {
+    const resource = tally.plannedId(key) ?? key;
+    tally.followed.set(key, resource);
+    if (sighting instanceof Fault)
+      tally.findings.push(findingOf(sighting, resource, 'It could not be read again to make sure'));
+    else if (lastRound) tally.findings.push(stillChanging(resource));
+    else again.push(resource);
 
-  // An event says whether to expect the resource. Without one, something of ours left behind says that it has been and gone.
-  const known = new Set([...steps.map(({ change }) => change), ...findings].map(({ resource }) => keyOf(resource)));
-  const deleted = new Set(input.deleted);
-  const mayAppear = ({ key }: ResourceId): boolean =>
-    !deleted.has(key) && (input.source === 'event' || !known.has(key));
-  const asked = input.intent === 'destroy' ? [] : input.resourceIds?.map(parseResourceId);
-  return {
-    steps,
-    findings: [...estate.places.findings, ...estate.findings(asked, mayAppear), ...findings],
-    unchanged: plans.reduce((sum, plan) => sum + plan.unchanged, 0),
-    usage: plans.flatMap((plan) => plan.usage ?? []),
-  };
+    const unlisted =
+      tally.plannedId(key) && !before.direct.has(key) && before.find(parseResourceId(resource)) === 'gone';
+    if (unlisted && isLiving(sighting)) {
+      const message = 'The listing left it out, but a direct read found it.';
+      tally.findings.push({ level: 'note', resource, code: 'ListingIncomplete', message });
+    }
+  }
+  return again;
 }
 
 export async function goRound(
@@ -89,105 +96,35 @@ export async function goRound(
   brake: Brake,
   progress: Progress,
 ): Promise<Tally> {
-  const memos = new Map(Object.entries(first.memos ?? {}));
-  const tally: Tally = {
-    changes: [],
-    held: [],
-    findings: [],
-    usage: [],
-    resources: 0,
-    unchanged: 0,
-    memos,
-    roots: new Map(),
-    toClear: [],
-    followed: new Map(),
-    needsSweep: false,
-    unfinished: false,
-  };
+  const tally = new Tally(first);
   let input = first;
   let changed = new Map<string, Sighting>();
   for (let number = 1; ; number += 1) {
-    const round = await openRound(arm, policy, input, memos, changed);
-    const { inventory } = round.estate;
-    const plan = await planRound(round);
+    const { round, plan } = await planRound(arm, policy, input, tally.memos, changed);
     if (number === 1)
-      Object.assign(tally, {
-        resources: round.estate.resources().length,
-        unchanged: plan.unchanged,
-        usage: plan.usage,
-      });
+      [tally.resources, tally.unchanged, tally.usage] = [round.estate.resources().length, plan.unchanged, plan.usage];
     tally.toClear = brake.weigh(plan.steps);
     if (tally.toClear.length > 0) return tally;
 
-    const idsByKey = new Map<string, string>();
-    for (const { change } of plan.steps) {
-      const key = keyOf(change.resource);
-      idsByKey.set(key, change.resource);
-      if (change.scope.startsWith('/'))
-        tally.roots.set(key, (tally.roots.get(key) ?? new Set<string>()).add(rootOf(change.scope)));
-    }
+    for (const { change } of plan.steps) tally.notePlanned(change);
     const steps = plan.steps.filter((step) => !brake.holds(step));
+    const held = plan.steps.filter((step) => brake.holds(step)).map(({ change }) => change);
     progress.onPlan?.(steps.length);
     const applied = await traced('apply', () => applySteps(round, steps, progress.onChange));
-    const touched = [...applied.touched].map(parseResourceId).filter(({ key }) => !applied.contradicted.has(key));
-    changed = new Map([...applied.contradicted, ...(await inventory.changedAmong(touched))]);
-    const { holders, complete } = await findOtherHolders(round, applied.revoked, changed);
-    tally.needsSweep ||= !complete;
-    const others = holders.filter((holder) => !changed.has(holder.key) && !inventory.agrees(holder, holder));
-    changed = new Map([...changed, ...(await inventory.changedAmong(others))]);
+    const after = await reread(round, applied);
+    changed = after.changed;
 
     // What this round said of a resource that has changed since is for the next round to say again.
     const stands = ({ resource }: Change | Finding): boolean =>
       !changed.has(keyOf(resource)) || changed.get(keyOf(resource)) instanceof Fault;
     tally.changes = tally.changes.concat(input.dryRun ? applied.changes.filter(stands) : applied.changes);
-    tally.held = tally.held.concat(
-      plan.steps
-        .filter((step) => brake.holds(step))
-        .map(({ change }) => change)
-        .filter(stands),
-    );
+    tally.held = tally.held.concat(held.filter(stands));
     tally.findings = tally.findings.concat([...plan.findings, ...applied.findings].filter(stands));
     tally.unfinished ||= applied.unfinished;
+    tally.needsSweep ||= !after.complete;
 
-    const resourceIds: string[] = [];
-    for (const [key, sighting] of changed) {
-      const resource = idsByKey.get(key) ?? key;
-      tally.followed.set(key, resource);
-      if (sighting instanceof Fault)
-        tally.findings.push(findingOf(sighting, resource, 'It could not be read again to make sure'));
-      else if (number === ROUNDS) tally.findings.push(stillChanging(resource));
-      else resourceIds.push(resource);
-      if (
-        !(sighting instanceof Fault) &&
-        idsByKey.has(key) &&
-        !inventory.direct.has(key) &&
-        inventory.find(parseResourceId(resource)) === 'gone'
-      ) {
-        tally.findings.push({
-          level: 'note',
-          resource,
-          code: 'ListingIncomplete',
-          message: 'The listing left it out, but a direct read found it.',
-        });
-      }
-    }
+    const resourceIds = follow(tally, changed, round.estate.inventory, number === ROUNDS);
     if (resourceIds.length === 0) return tally;
-    input = { ...input, resourceIds, deleted: resourceIds.map(keyOf), alsoIn: rootsOf(tally, resourceIds, first) };
+    input = { ...input, resourceIds, deleted: resourceIds.map(keyOf), alsoIn: tally.rootsOf(resourceIds) };
   }
-}
-
-function stillChanging(resource: string): Finding {
-  const remedy = 'Find what keeps rewriting its tags or identity.';
-  return {
-    level: 'waiting',
-    wait: 'recovery',
-    resource,
-    code: 'StillChanging',
-    message: 'It changes faster than it can be reconciled.',
-    remedy,
-  };
-}
-
-export function rootsOf({ roots }: Tally, resourceIds: string[], { alsoIn = [] }: PassInput): string[] {
-  return [...new Set([...alsoIn, ...resourceIds.flatMap((id) => [...(roots.get(keyOf(id)) ?? [])])])];
 }

@@ -5,7 +5,7 @@ import { defineConfig } from 'vitest/config';
 const MUTANTS = [
   {
     without: 'the re-read after writing',
-    file: 'src/reconcile/rounds.ts',
+    file: 'src/reconcile/reread.ts',
     from: 'await inventory.changedAmong(touched)',
     to: '[]',
     breach: '(missing|left over) without a sweep',

@@ -1,8 +1,13 @@
 /** Writes one assignment. */
-import { deleteAssignment, listAssignments, putAssignment, type Assignment } from '../../azure/assignments.ts';
+import {
+  deleteAssignment,
+  listAssignments,
+  putAssignment,
+  readAssignment,
+  type Assignment,
+} from '../../azure/assignments.ts';
 import { Fault } from '../../azure/fault.ts';
-import { rootOf } from '../../azure/ids.ts';
-import { NO_ROOM } from '../../azure/remedies.ts';
+import { isAbsent } from '../../azure/remedies.ts';
 import { findingOf, type Outcome, type Step } from '../change.ts';
 import type { Round } from '../kind.ts';
 import { roleWritten } from '../roles/mark.ts';
@@ -17,38 +22,63 @@ type Recorder = (made: Assignment) => void;
 
 const labelOf = ({ change }: Step): string => `${change.what} on ${change.scope}`;
 
-/** Azure has an equal grant that our listing did not show. It counts as held, unless its condition differs. */
-async function compareWithExisting({ arm }: Round, step: Step<Detail>): Promise<Outcome> {
-  const { assignment } = step.detail;
-  const { rows } = await listAssignments(arm, assignment.scope, [], assignment.principal);
-  const existing = rows.find((row) => tripleOf(row) === tripleOf(assignment));
-  const differs = existing && !sameCondition(existing.condition, assignment.condition);
-  return differs ? conditionConflict(step.change.resource, labelOf(step), existing.name) : 'moot';
+/** Finds the equal grant that a write ran into. Azure's message may end in its name, without the dashes. */
+async function findExisting({ arm }: Round, wanted: Assignment, { message }: Fault): Promise<Assignment | undefined> {
+  const name = /\b([\da-f]{8})([\da-f]{4})([\da-f]{4})([\da-f]{4})([\da-f]{12})\.$/i.exec(message)?.slice(1).join('-');
+  const named = name && (await readAssignment(arm, { scope: wanted.scope, name }));
+  const candidates =
+    typeof named === 'object' && !(named instanceof Fault)
+      ? [named]
+      : (await listAssignments(arm, wanted.scope, [], wanted.principal)).rows;
+  return candidates.find((row) => tripleOf(row) === tripleOf(wanted));
 }
 
-async function put(round: Round, step: Step<Detail>, { full }: Observed, record: Recorder): Promise<Outcome> {
-  const { assignment } = step.detail;
-  const creates = step.change.action === 'create';
-  const root = rootOf(assignment.scope);
-  let fault = creates ? full.get(root) : undefined;
-  for (const name of fault ? [] : creates ? namesFor(round.policy.owner, assignment) : [assignment.name]) {
-    const named = { ...assignment, name, createdAt: creates ? Date.now() : assignment.createdAt };
-    fault = await putAssignment(round.arm, named);
+async function create({ arm, policy }: Round, assignment: Assignment, record: Recorder): Promise<Fault | undefined> {
+  let fault: Fault | undefined;
+  for (const name of namesFor(policy.owner, assignment)) {
+    const named = { ...assignment, name, createdAt: Date.now() };
+    fault = await putAssignment(arm, named);
     if (!fault) record(named);
     if (!fault || !NAME_REFUSED.has(fault.code)) break;
   }
-  if (!fault) return 'done';
-  if (fault.code === 'RoleAssignmentExists') return compareWithExisting(round, step);
-  if (fault.code === NO_ROOM) full.set(root, fault);
-  return findingOf(fault, step.change.resource, `${labelOf(step)} could not be ${creates ? 'assigned' : 'changed'}`);
+  return fault;
 }
 
-async function remove(round: Round, step: Step<Detail>, { full }: Observed, record: Recorder): Promise<Outcome> {
-  const { assignment } = step.detail;
+async function put(round: Round, step: Step<Detail>, { refusals }: Observed, record: Recorder): Promise<Outcome> {
+  const {
+    change,
+    detail: { assignment },
+  } = step;
+  const creates = change.action === 'create';
+  const fault = creates
+    ? (refusals.foresee(assignment) ?? (await create(round, assignment, record)))
+    : await putAssignment(round.arm, assignment);
+  if (creates) refusals.noteGrant(assignment, fault);
+  else if (!fault) record(assignment);
+  if (!fault) return 'done';
+
+  // An equal grant counts as held only once it has been seen: it may be under another condition, or just deleted.
+  const existing = fault.code === 'RoleAssignmentExists' && (await findExisting(round, assignment, fault));
+  if (!existing)
+    return findingOf(fault, change.resource, `${labelOf(step)} could not be ${creates ? 'assigned' : 'changed'}`);
+  return sameCondition(existing.condition, assignment.condition)
+    ? 'moot'
+    : conditionConflict(change.resource, labelOf(step), existing.name);
+}
+
+async function remove(round: Round, step: Step<Detail>, { refusals }: Observed, record: Recorder): Promise<Outcome> {
+  const {
+    change: { resource },
+    detail: { assignment },
+  } = step;
   const wasThere = await deleteAssignment(round.arm, assignment);
-  if (wasThere instanceof Fault) return findingOf(wasThere, step.change.resource, `${labelOf(step)} is still held`);
+  if (wasThere instanceof Fault) {
+    if (!isAbsent(wasThere)) return findingOf(wasThere, resource, `${labelOf(step)} is still held`);
+    const message = `${labelOf(step)} cannot be deleted, as its target is gone. Azure lists it until it removes it itself.`;
+    return { level: 'note', resource, code: 'TargetGone', message };
+  }
   record(assignment);
-  full.delete(rootOf(assignment.scope));
+  refusals.noteDeletion(assignment);
   return wasThere ? 'done' : 'moot';
 }
 

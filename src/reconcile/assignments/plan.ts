@@ -20,7 +20,7 @@ function failed({ resource }: Ask, code: string, message: string, remedy: string
 function refusal(ask: Ask, role: KnownRole | Fault): Finding | undefined {
   const { grant, rule, resource } = ask;
   if (role instanceof Fault)
-    return findingOf(role, resource.id, `Nothing is granted or revoked for role ${grant.role} of rule ${rule.name}`);
+    return findingOf(role, resource.id, `Rule ${rule.name} does not assign ${grant.role}, and revokes nothing`);
   if (!role.privilege || grant.privileged) return undefined;
   const message = `Rule ${rule.name} grants ${role.name}, which is privileged: it allows ${role.privilege}.`;
   return failed(ask, 'PrivilegedRole', message, 'Choose a narrower role, or add `privileged: true` to the grant.');
@@ -110,12 +110,12 @@ function usageOf({ used }: Observed, steps: Step[]): Usage[] {
 export function plan(view: View, observed: Observed): Plan<Detail> {
   const planned: Plan<Detail> = { steps: [], findings: [...observed.findings], unchanged: 0 };
   const wanted = new Map<string, { asks: [Ask, ...Ask[]]; role: KnownRole }>();
-  const unmet: Ask[] = [];
+  const unmet = [...observed.misdirected];
   for (const ask of observed.asks) {
     const role = observed.roles.get(keyOf(ask.grant.role));
     const refused = role && refusal(ask, role);
     if (refused) planned.findings.push(refused);
-    if (!role || role instanceof Fault || refused || !observed.complete.has(rootOf(ask.scope))) {
+    if (!role || role instanceof Fault || refused || !observed.covers(ask.scope)) {
       unmet.push(ask);
       continue;
     }

@@ -1,7 +1,7 @@
 /** Reads all that the assignment planner needs. */
-import { probeTarget } from '../../azure/assignments.ts';
+import type { Assignment } from '../../azure/assignments.ts';
 import type { Fault } from '../../azure/fault.ts';
-import { groupOf, keyOf, rootOf } from '../../azure/ids.ts';
+import { keyOf, rootOf } from '../../azure/ids.ts';
 import { fixedRoots } from '../../policy/placeholders.ts';
 import type { Round } from '../kind.ts';
 import type { Resolved } from '../roles/catalogue.ts';
@@ -9,10 +9,9 @@ import { claimShelves } from './claims.ts';
 import { Journal } from './journal.ts';
 import { listRoots, type Listed } from './listing.ts';
 import { toRow, tripleOf, type Row } from './ownership.ts';
+import { Refusals } from './refusals.ts';
+import { missingTargets } from './targets.ts';
 import { askedOf, principalsOf, type Ask, type Asked } from './wants.ts';
-
-/** With fewer grants than this on a target, the writes themselves are the cheapest probe. */
-const WRITES_WORTH_A_PROBE = 3;
 
 export interface Observed extends Omit<Asked, 'findings'>, Listed {
   /** By the lower-case name or GUID that was looked up. */
@@ -23,11 +22,10 @@ export interface Observed extends Omit<Asked, 'findings'>, Listed {
   missingTargets: Map<string, Fault>;
   /** The journal's count when the listings began. */
   listedAt: number;
-  /** The subscriptions that have refused a write for want of room, and not had a deletion since. */
-  full: Map<string, Fault>;
+  refusals: Refusals;
 }
 
-export function tripleFor({ scope, principal, grant }: Ask, roles: Observed['roles']): string | undefined {
+function tripleFor({ scope, principal, grant }: Ask, roles: Observed['roles']): string | undefined {
   const role = roles.get(keyOf(grant.role));
   return role && 'guid' in role ? tripleOf({ scope, principal, role: role.guid }) : undefined;
 }
@@ -35,33 +33,13 @@ export function tripleFor({ scope, principal, grant }: Ask, roles: Observed['rol
 /** Where the named resources could hold assignments under this policy. A sweep looks everywhere. */
 function rootsToList({ estate, input }: Round): string[] | undefined {
   if (!estate.named || input.intent === 'destroy') return undefined;
-  const ids = [...estate.named.values()].filter(({ id }) => estate.within(id) === 'yes');
+  const ids = [...estate.named.values()].filter(({ id }) => input.approved || estate.within(id) === 'yes');
   const targets = [...new Set(ids.flatMap((id) => estate.rulesNear(id)))].flatMap(fixedRoots);
   return [
     ...ids.map(({ id }) => rootOf(id)),
     ...targets.filter((root) => estate.places.roots.has(root)),
     ...(input.alsoIn ?? []),
   ];
-}
-
-async function probeTargets({ arm, input }: Round, missing: Ask[], rows: Iterable<Row>): Promise<Map<string, Fault>> {
-  const targets = new Map<string, { scope: string; writes: number }>();
-  for (const { scope, resource } of missing) {
-    const key = keyOf(scope);
-    const certain = key === rootOf(scope) || key === resource.key || key === groupOf(resource.key);
-    if (!certain) targets.set(key, { scope, writes: (targets.get(key)?.writes ?? 0) + 1 });
-  }
-  // A plan makes no write that could tell, and a retry has already been told once.
-  const always = input.dryRun || input.stalledSince !== undefined;
-  if (!always && targets.size > 0) for (const { scope } of rows) targets.delete(keyOf(scope));
-  const faults = new Map<string, Fault>();
-  await Promise.all(
-    Array.from(targets, async ([key, { scope, writes }]) => {
-      const fault = always || writes >= WRITES_WORTH_A_PROBE ? await probeTarget(arm, scope) : undefined;
-      if (fault) faults.set(key, fault);
-    }),
-  );
-  return faults;
 }
 
 export async function read(round: Round): Promise<Observed> {
@@ -78,7 +56,7 @@ export async function read(round: Round): Promise<Observed> {
     return fresh;
   };
   let [listed, asked] = await Promise.all([
-    listRoots(arm, policy, estate.places, { roots: rootsToList(round) }),
+    listRoots(arm, policy, estate.places, { roots: rootsToList(round), thorough: input.intent === 'destroy' }),
     estate.loaded.then(ask),
   ]);
   const { rows } = listed;
@@ -92,8 +70,8 @@ export async function read(round: Round): Promise<Observed> {
     const wanted = new Set(asked.asks.map((each) => tripleFor(each, roles)));
     return [...rows.values()].filter((row) => row.whose === 'ours' && !wanted.has(row.triple) && inRound(row));
   };
-  const cares = (assignment: Parameters<typeof toRow>[1]): boolean =>
-    listed.complete.has(rootOf(assignment.scope)) && inRound(toRow(policy.owner, assignment));
+  const cares = (assignment: Assignment): boolean =>
+    listed.covers(assignment.scope) && inRound(toRow(policy.owner, assignment));
   for (const [triple, state] of await journal.corrections({ arm, pass: round.memos, listedAt }, rows, cares)) {
     if (state === 'gone') rows.delete(triple);
     else rows.set(triple, toRow(policy.owner, state));
@@ -108,8 +86,8 @@ export async function read(round: Round): Promise<Observed> {
     unwanted = unwantedRows().filter((row) => investigated.has(row));
   }
   const missing = asked.asks.filter((each) => !rows.has(tripleFor(each, roles) ?? ''));
-  const [missingTargets] = await Promise.all([
-    probeTargets(round, input.intent === 'reconcile' ? missing : [], rows.values()),
+  const [faults] = await Promise.all([
+    missingTargets(round, input.intent === 'reconcile' ? missing : [], rows.values()),
     // Only for their names.
     catalogue.resolveAll(input.intent === 'adopt' ? [] : unwanted, roles),
   ]);
@@ -119,9 +97,9 @@ export async function read(round: Round): Promise<Observed> {
     findings: [...listed.findings, ...asked.findings],
     roles,
     unwanted,
-    missingTargets,
+    missingTargets: faults,
     listedAt,
-    full: new Map(),
+    refusals: new Refusals(),
   };
 }
 

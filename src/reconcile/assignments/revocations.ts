@@ -1,8 +1,10 @@
 /** Plans the removal of our assignments that nothing asks for, where the evidence allows it. Pure. */
 import { Fault } from '../../azure/fault.ts';
 import { keyOf } from '../../azure/ids.ts';
+import { TYPES } from '../../azure/types.ts';
 import { findingOf, type Plan } from '../change.ts';
 import { judge, untilApproved, type Ruling } from '../evidence.ts';
+import { groupBy } from '../group-by.ts';
 import type { View } from '../kind.ts';
 import { claimShelves, holds, unconfirmedHolders } from './claims.ts';
 import { changeOf, type Detail } from './detail.ts';
@@ -10,11 +12,7 @@ import type { Row } from './ownership.ts';
 import type { Observed } from './read.ts';
 import type { Ask } from './wants.ts';
 
-function byPrincipal(asks: Ask[]): Map<string, Ask[]> {
-  const groups = new Map<string, Ask[]>();
-  for (const ask of asks) groups.set(ask.principal, [...(groups.get(ask.principal) ?? []), ask]);
-  return groups;
-}
+const byPrincipal = (asks: Ask[]): Map<string, Ask[]> => groupBy(asks, ({ principal }) => principal);
 
 /** `unmet` are the asks that could not be planned, for an unresolved or refused role or a failed listing. */
 export function planRevocations(view: View, observed: Observed, unmet: Ask[], planned: Plan<Detail>): void {
@@ -27,13 +25,16 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
   const awaiting = byPrincipal(observed.asks.filter(({ grant }) => roleOf(grant.role).absent));
   const shelvesFor = claimShelves(view);
   const unconfirmed = unconfirmedHolders(view);
+  const ruleNames = new Set(view.policy.rules.map(({ name }) => name));
 
   /** Whether the ask could be what the assignment is meant to become. */
   function mayReplace(ask: Ask, row: Row): boolean {
     const { resource, principal } = row;
     const onlyShares =
       resource && resource.key !== ask.resource.key && holds(estate.inventory.find(resource), principal);
-    return keyOf(ask.scope) === keyOf(row.scope) || (ask.rule.name === row.rule && !onlyShares);
+    // A rule that is no longer there may have been renamed to the ask's.
+    const sameRule = ask.rule.name === row.rule || !ruleNames.has(row.rule ?? '');
+    return keyOf(ask.scope) === keyOf(row.scope) || (sameRule && !onlyShares);
   }
 
   function rule(row: Row, label: string): Ruling {
@@ -42,7 +43,7 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       return { keep: [] };
     const resource = row.resource ?? observed.holders.get(row.principal);
     if (!resource) {
-      const blind = estate.places.findings.length + estate.findings(undefined, () => false).length > 0;
+      const blind = estate.places.findings.length + estate.listingFailures().length > 0;
       return blind
         ? { keep: [] }
         : untilApproved(view, row.scope, label, 'its description was overwritten and no resource has its principal');
@@ -55,6 +56,13 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       belongsTo: (living) => holds(living, row.principal),
     });
     if ('keep' in ruling) return ruling;
+    // What a resource wants must have been worked out before it can be said not to want this.
+    if (
+      ruling.evidence &&
+      holds(estate.inventory.find(resource), row.principal) &&
+      !observed.holders.has(row.principal)
+    )
+      return { keep: [] };
     const doubt = unconfirmed.get(row.principal);
     if (doubt) {
       const sighting = estate.inventory.find(doubt);
@@ -85,14 +93,22 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       planned.findings.push(...ruling.keep);
       continue;
     }
-    const holder = observed.holders.get(row.principal)?.id;
+    const heir = observed.holders.get(row.principal);
+    const holder = heir?.id;
+    // A machine that has moved is still a living resource, so the brake counts it.
+    const moved = ruling.evidence === 'gone' && heir && !TYPES[heir.type].sharesIdentity;
     const resource = row.resource?.id ?? holder ?? row.scope;
     const replacements = awaiting.get(row.principal)?.filter((ask) => mayReplace(ask, row)) ?? [];
     planned.steps.push({
       stage: 'revoke',
-      evidence: ruling.evidence,
+      evidence: moved ? 'unwanted' : ruling.evidence,
       successor: holder,
-      change: changeOf('delete', row, { resource, role, rule: row.rule, why: ruling.why }),
+      change: changeOf('delete', row, {
+        resource,
+        role,
+        rule: row.rule,
+        why: moved ? `it has moved to ${heir.id}, where no rule asks for it` : ruling.why,
+      }),
       detail: { assignment: row, awaitedRoles: replacements.flatMap(({ grant }) => roleOf(grant.role).guid ?? []) },
     });
   }

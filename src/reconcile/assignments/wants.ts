@@ -19,6 +19,8 @@ export interface Ask {
 
 export interface Asked {
   asks: Ask[];
+  /** Those whose scope is malformed or outside `scopes`. */
+  misdirected: Ask[];
   findings: Finding[];
   /** The principals of which it is not fully known what they should hold. They lose nothing. */
   unsure: Set<string>;
@@ -53,7 +55,7 @@ function noIdentity({ id, type, awaitsIdentity }: Resource, { identity }: Grant)
 }
 
 export function askedOf(estate: Estate): Asked {
-  const asked: Asked = { asks: [], findings: [], unsure: new Set(), holders: new Map() };
+  const asked: Asked = { asks: [], misdirected: [], findings: [], unsure: new Set(), holders: new Map() };
   for (const resource of estate.resources()) {
     const { matched, undecided } = estate.rulesFor(resource);
     for (const principal of principalsOf(resource)) {
@@ -76,7 +78,7 @@ function ask(asked: Asked, estate: Estate, resource: Resource, rule: Rule, grant
     else asked.unsure.add(principal);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    asked.unsure.add(principal);
+    asked.misdirected.push({ resource, rule, grant, principal, scope: '' });
     const message = `Rule ${rule.name} cannot grant ${grant.role}: ${error.message}`;
     asked.findings.push({
       level: 'failed',

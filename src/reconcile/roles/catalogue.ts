@@ -3,13 +3,15 @@ import type { Arm } from '../../azure/arm.ts';
 import type { Clients } from '../../azure/clients.ts';
 import { Fault } from '../../azure/fault.ts';
 import { groupOf, GUID, keyOf, rootOf } from '../../azure/ids.ts';
-import { findRole, readRole, type Role } from '../../azure/roles.ts';
+import { findRole, listRoles, readRole, type Role } from '../../azure/roles.ts';
 import type { CustomRole, Policy } from '../../policy/model.ts';
 import { privilegeOf } from '../../policy/privilege.ts';
 import { roleGuid } from './mark.ts';
 
 const BUILT_IN_LIFE_MS = 3_600_000;
 const NARROW_SCOPES_TO_TRY = 4;
+/** The whole list holds some 800 built-in roles. */
+const LOOKUPS_WORTH_A_LISTING = 16;
 
 export interface KnownRole {
   guid: string;
@@ -31,6 +33,8 @@ const isRole = (found: Lookup | undefined): found is Role => typeof found === 'o
 export class Catalogue {
   private readonly arm: Arm;
   private readonly policy: Policy;
+  /** By lower-case name and by GUID. */
+  private readonly listed = new Map<string, Role>();
   private readonly own = new Map<CustomRole, Promise<Lookup>>();
 
   constructor(arm: Arm, policy: Policy) {
@@ -58,6 +62,11 @@ export class Catalogue {
       unknown.set(key, need);
       need.scopes.add(scope === '/' ? '' : scope);
     }
+    const [first] = needs;
+    if (first && unknown.size > LOOKUPS_WORTH_A_LISTING) {
+      const { rows } = await listRoles(this.arm, rootOf(first.scope));
+      for (const role of rows) this.listed.set(role.guid, role).set(keyOf(role.name), role);
+    }
     await Promise.all(
       Array.from(unknown, async ([key, { role, scopes }]) => known.set(key, await this.resolve(role, [...scopes]))),
     );
@@ -67,7 +76,9 @@ export class Catalogue {
   /** `scopes` are where the role is to be assigned, and so where it must be visible. */
   private async resolve(nameOrGuid: string, scopes: string[]): Promise<Resolved> {
     const declared = this.policy.roles.find(({ name }) => keyOf(name) === keyOf(nameOrGuid));
-    const found = await (declared ? this.readOwn(declared) : this.findOnce(nameOrGuid, scopes));
+    const found = declared
+      ? await this.readOwn(declared)
+      : (this.listed.get(keyOf(nameOrGuid)) ?? (await this.findOnce(nameOrGuid, scopes)));
     if (found instanceof Fault) return found;
     if (declared) {
       // Azure's copy counts too, as the app may lack the right to undo a widening.

@@ -1,10 +1,11 @@
 /** Reads the policy's custom roles as Azure has them and, in a sweep, any of ours that the policy has dropped. */
 import { Fault } from '../../azure/fault.ts';
 import { keyOf } from '../../azure/ids.ts';
-import { listCustomRoles, type Role } from '../../azure/roles.ts';
+import { listRoles, type Role } from '../../azure/roles.ts';
 import type { CustomRole } from '../../policy/model.ts';
 import { asNote, findingOf, type Finding } from '../change.ts';
 import type { Round } from '../kind.ts';
+import { everywhere, softenOutside } from '../places.ts';
 import { homeOf, roleGuid } from './mark.ts';
 
 export interface Observed {
@@ -24,16 +25,19 @@ async function rolesInUse({ estate, policy }: Round): Promise<CustomRole[]> {
 
 async function listOurs({ arm, policy, estate, input }: Round, findings: Finding[]): Promise<Observed['dropped']> {
   if (input.resourceIds) return [];
-  const listings = await Promise.all(
-    Array.from(estate.places.roots, async (root) => {
-      const { rows, fault } = await listCustomRoles(arm, root);
-      const finding = fault && findingOf(fault, root, 'No custom role here is deleted, as they could not be listed');
-      // Roles live at subscriptions and above, where a policy that names only groups has no rights.
-      if (finding && (estate.within(root) === 'yes' || fault.transient))
-        findings.push(policy.roles.length > 0 || fault.transient ? finding : asNote(finding));
-      return rows;
-    }),
-  );
+  const listings: Role[][] = [];
+  async function list(root: string): Promise<void> {
+    const { rows, fault } = await listRoles(arm, root, 'type', 'CustomRole');
+    listings.push(rows);
+    if (!fault) return;
+    const finding = findingOf(fault, root, 'No custom role here is deleted, as they could not be listed');
+    if (fault.transient) findings.push(softenOutside(estate.places, finding, input.intent === 'destroy'));
+    // Roles live at subscriptions and above, where a policy that names only groups has no rights.
+    else if (estate.within(root) === 'yes') findings.push(policy.roles.length > 0 ? finding : asNote(finding));
+  }
+  // Only a person removes what lies outside `scopes`, so the app does not look there.
+  if (input.source === 'cli') await everywhere(arm, estate.places, list, findings);
+  else await Promise.all(Array.from(estate.places.roots, list));
   return [...new Map(listings.flat().map((role) => [role.guid, role])).values()].flatMap((role) => {
     const home = homeOf(policy.owner, role);
     return home ? { role, home } : [];

@@ -45,7 +45,14 @@ function getSubscription(call: Call): HttpResponse {
 function getManagementGroup(call: Call, id: string): HttpResponse {
   authorize(call, `${MANAGEMENT_GROUPS}/read`, id);
   const name = nameOf(id);
-  return reply(200, { id, type: MANAGEMENT_GROUPS, name, properties: { tenantId: TENANT, displayName: name } });
+  const below = [...call.state.containers.values()].filter(({ parent }) => keyOf(parent ?? '') === keyOf(id));
+  const children = call.url.searchParams.get('$expand') === 'children' && below.length > 0 ? below.map(treeBody) : null;
+  return reply(200, {
+    id,
+    type: MANAGEMENT_GROUPS,
+    name,
+    properties: { tenantId: TENANT, displayName: name, children },
+  });
 }
 
 function listDescendants(call: Call, id: string): HttpResponse {

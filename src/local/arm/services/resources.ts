@@ -35,7 +35,14 @@ export function read(call: Call): HttpResponse {
   return isCollection ? list(call, type, parent) : get(call, type);
 }
 
+/** Only the filter by type is simulated. */
+function listByType(call: Call, subscription: string): HttpResponse {
+  const type = /^resourceType eq '(.*)'$/.exec(call.url.searchParams.get('$filter') ?? '')?.[1];
+  return list({ ...call, path: `${subscription}/providers/${type}` }, type ?? '', subscription);
+}
+
 /** Groups, and resources of any type and depth. */
 export const resourceRoutes: Route[] = [
+  { method: 'GET', path: /^(\/subscriptions\/[^/]+)\/resources$/i, answer: listByType },
   { method: 'GET', path: /^\/subscriptions\/[^/]+(\/resourceGroups(\/[^/]+)?)?(\/providers\/.+)?$/i, answer: read },
 ];

@@ -1,18 +1,19 @@
-/**
- * A principal can pass to another resource, by a move or by sharing, while a revocation is on its way. That
- * resource's own run then finds the grant still in place, so only the run that revoked can put it back.
- */
+/** Reads again, after a round's writes, whatever they could have crossed with. */
 import { keyOf, parseResourceId } from '../azure/ids.ts';
 import { isLiving, type Resource, type Sighting } from '../azure/resources.ts';
 import { TYPES } from '../azure/types.ts';
+import type { Applied } from './apply.ts';
 import { holderTypes } from './assignments/claims.ts';
 import { principalsOf } from './assignments/wants.ts';
 import type { Step } from './change.ts';
 import { Inventory } from './inventory.ts';
 import type { Round } from './kind.ts';
 
-/** Searches afresh for whatever else holds the principals that lost something. `changed` is what the re-read found. */
-export async function findOtherHolders(
+/**
+ * A principal can pass to another resource, by a move or by sharing, while a revocation is on its way. That
+ * resource's own run then finds the grant still in place, so only the run that revoked can put it back.
+ */
+async function findOtherHolders(
   { arm, policy, estate }: Round,
   revoked: Step[],
   changed: ReadonlyMap<string, Sighting>,
@@ -32,4 +33,17 @@ export async function findOtherHolders(
     ),
     complete: shelves.every((shelf) => !fresh.listingOf(shelf)?.fault),
   };
+}
+
+/** Returns the direct reads that failed or that differ from what was planned on, and whether the search was complete. */
+export async function reread(
+  round: Round,
+  applied: Applied,
+): Promise<{ changed: Map<string, Sighting>; complete: boolean }> {
+  const { inventory } = round.estate;
+  const touched = [...applied.touched].map(parseResourceId).filter(({ key }) => !applied.contradicted.has(key));
+  const changed = new Map([...applied.contradicted, ...(await inventory.changedAmong(touched))]);
+  const { holders, complete } = await findOtherHolders(round, applied.revoked, changed);
+  const others = holders.filter((holder) => !changed.has(holder.key) && !inventory.agrees(holder, holder));
+  return { changed: new Map([...changed, ...(await inventory.changedAmong(others))]), complete };
 }
