@@ -1,7 +1,16 @@
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-const shared = { bundle: true, platform: 'node', target: 'node20', minify: true, keepNames: true, logLevel: 'warning' };
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  // Names and short lines are kept, so that a stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  logLevel: 'warning',
+};
 
 /** What the app imports only on first use. Each gets a file of its own, so that start-up does not even parse it. */
 const DEFERRED = { './exporters.ts': ['exporters', 'src/telemetry/exporters.ts'] };

@@ -19,8 +19,8 @@ export function longestPause({ hurried }: Lane, kind: Kind): number {
 /** A burst leaves in slices. All at once, its connections would open together, and all arrive late. */
 const SLICE = 16;
 const SLICE_MS = 10;
-/** One 429 means only that our count ran ahead. Another this soon means that others draw on the bucket. */
-const SHARED_IF_AGAIN_MS = 5000;
+/** A 429 or two mean only that our count ran ahead. This many, close together, mean that others draw on the bucket. */
+const SHARED_AFTER = { refusals: 3, withinMs: 5000 };
 
 /** Covers calls that overtake each other on the way. */
 const RESERVE = 2;
@@ -46,6 +46,8 @@ export class Bucket {
   /** Our part of the refill. */
   private share = 1;
   private filledAt = Date.now();
+  private refusals = 0;
+  private refusedAt = 0;
   private slowedAt = 0;
   private pausedUntil = 0;
   private sliceAt = 0;
@@ -74,7 +76,8 @@ export class Bucket {
   /** `remaining` was true at some moment of the call, so it bounds the estimate rather than replacing it. */
   settle(ticket: Ticket, remaining?: number): void {
     this.answered += 1;
-    if (remaining === undefined) return;
+    // A refusal since then is newer news.
+    if (remaining === undefined || ticket.sentAt <= this.refusedAt) return;
     this.refill();
     const refilled = (Date.now() - ticket.sentAt) * this.perMs;
     const overlapping = this.sent - ticket.answeredBefore;
@@ -87,10 +90,12 @@ export class Bucket {
 
   pause(ticket: Ticket, forMs: number): void {
     this.refill();
+    this.refusals = Date.now() - this.refusedAt < SHARED_AFTER.withinMs ? this.refusals + 1 : 1;
+    this.refusedAt = Date.now();
     // Calls sent before the last slowdown tell us nothing new about the rate.
-    if (ticket.sentAt > this.slowedAt) {
-      if (Date.now() - this.slowedAt < SHARED_IF_AGAIN_MS) this.share = Math.max(this.share / 2, 1 / 8);
-      this.slowedAt = Date.now();
+    if (this.refusals >= SHARED_AFTER.refusals && ticket.sentAt > this.slowedAt) {
+      this.share = Math.max(this.share / 2, 1 / 8);
+      [this.slowedAt, this.refusals] = [Date.now(), 0];
     }
     this.tokens = 0;
     this.pausedUntil = Math.max(this.pausedUntil, Date.now() + forMs);
