@@ -1,6 +1,7 @@
 /** One caller's way to Resource Manager. Calls return a Fault rather than throwing. */
 import { createHttpHeaders, createPipelineRequest, type HttpHeaders } from '@azure/core-rest-pipeline';
 import pLimit from 'p-limit';
+import { oncePer } from '../once.ts';
 import type { Lane } from './bucket.ts';
 import type { Clients } from './clients.ts';
 import { Fault, faultOfReply } from './fault.ts';
@@ -31,7 +32,7 @@ interface Page<T> {
   nextLink?: string | null;
 }
 
-const unsentReads = new WeakMap<Clients, Map<string, Promise<unknown>>>();
+const unsentReads = oncePer<Clients, Map<string, Promise<unknown>>>(() => new Map());
 
 /** A query parameter that keeps the value as text. */
 export function filterBy(field: string, value: string): string {
@@ -56,8 +57,7 @@ export class Arm implements Lane {
 
   /** Joins an equal read that still waits for its turn: not yet sent, it is as fresh as a new one. */
   read<T>(target: string, send: (options: CallOptions) => Promise<T>): Promise<T | Fault> {
-    const unsent = unsentReads.get(this.clients) ?? new Map<string, Promise<unknown>>();
-    unsentReads.set(this.clients, unsent);
+    const unsent = unsentReads(this.clients);
     const key = target.toLowerCase();
     const queued = unsent.get(key);
     if (queued) return queued as Promise<T | Fault>;

@@ -5,6 +5,7 @@ import {
   type PipelineResponse,
   type SendRequest,
 } from '@azure/core-rest-pipeline';
+import { oncePer } from '../once.ts';
 import type { Arm } from './arm.ts';
 import { LONGEST_PAUSE_MS, throttled } from './bucket.ts';
 import type { Clients } from './clients.ts';
@@ -32,7 +33,10 @@ interface Session {
   pausedUntil: Map<string, number>;
 }
 
-const sessions = new WeakMap<Clients, Session>();
+const sessionOf = oncePer((clients: Clients): Session => ({
+  send: clients.sender(TOKEN_SCOPE),
+  pausedUntil: new Map(),
+}));
 
 /** The parser's own error would quote the text. */
 function jsonOf({ bodyAsText }: PipelineResponse): Record<string, unknown> | undefined {
@@ -63,8 +67,7 @@ function faultOf(reply: PipelineResponse, { holdsSecret }: DevOpsRequest): Fault
 
 export async function callDevOps<T>(arm: Arm, request: DevOpsRequest): Promise<T | Fault> {
   const { method, organization, path, query, body } = request;
-  const session = sessions.get(arm.clients) ?? { send: arm.clients.sender(TOKEN_SCOPE), pausedUntil: new Map() };
-  sessions.set(arm.clients, session);
+  const session = sessionOf(arm.clients);
   const pause = (session.pausedUntil.get(organization) ?? 0) - Date.now();
   if (pause > LONGEST_PAUSE_MS) return throttled(pause);
   if (pause > 0) await sleep(pause);

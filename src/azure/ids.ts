@@ -3,7 +3,7 @@ import { UserError } from '../user-error.ts';
 import { TYPES, TYPE_NAMES, typeNamed, type TypeName } from './types.ts';
 
 export const GUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
-export const MAX_ID_LENGTH = 1024;
+const MAX_ID_LENGTH = 1024;
 
 const MANAGEMENT_GROUPS = '/providers/microsoft.management/managementgroups/';
 const FORBIDDEN = /[?#%\\\p{Cc}\p{Cs}]/u;

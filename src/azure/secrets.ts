@@ -1,5 +1,6 @@
 /** Key Vault secrets, named by URL. */
 import type { SecretClient } from '@azure/keyvault-secrets';
+import { oncePer } from '../once.ts';
 import type { Arm } from './arm.ts';
 import type { Clients } from './clients.ts';
 import { Fault } from './fault.ts';
@@ -13,7 +14,7 @@ export interface Secret {
 }
 
 /** A client remembers its vault's challenge, which saves a request on every later call. */
-const vaults = new WeakMap<Clients, Map<string, SecretClient>>();
+const vaults = oncePer<Clients, Map<string, SecretClient>>(() => new Map());
 
 function partsOf(url: string): { name: string; version?: string } {
   const [, , name = '', version] = new URL(url).pathname.split('/');
@@ -22,7 +23,7 @@ function partsOf(url: string): { name: string; version?: string } {
 
 async function clientFor(clients: Clients, { origin, hostname }: URL): Promise<SecretClient> {
   const sdk = await import('@azure/keyvault-secrets');
-  const known = vaults.get(clients) ?? new Map<string, SecretClient>();
+  const known = vaults(clients);
   const client =
     known.get(origin) ??
     new sdk.SecretClient(origin, clients.credential, {
@@ -32,7 +33,7 @@ async function clientFor(clients: Clients, { origin, hostname }: URL): Promise<S
       // The check keeps a host from asking for another service's token. A simulator has no domain to pass it with.
       disableChallengeResourceVerification: LOOPBACK.test(hostname),
     });
-  vaults.set(clients, known.set(origin, client));
+  known.set(origin, client);
   return client;
 }
 

@@ -1,8 +1,8 @@
 /** Which rules match a resource. Whether the resource lies within `scopes` is a separate question. */
 import { isManagementGroup, keyOf, type ResourceId } from '../azure/ids.ts';
+import { oncePer } from '../once.ts';
 import { compileGlob } from './glob.ts';
 import type { Candidate, Hierarchy, Policy, Rule, Verdict } from './model.ts';
-import { oncePer } from './once.ts';
 import { holds } from './places.ts';
 import { placesOf, RuleIndex } from './rule-index.ts';
 import { foldTag } from './tags.ts';

@@ -70,7 +70,7 @@ export function headOf(scope: Template): Template {
   return scope.split('/', 5).join('/');
 }
 
-export function inOwnSubscription(scope: Template): boolean {
+function inOwnSubscription(scope: Template): boolean {
   return /^(?:\$\{id\}|\$\{resourceGroupId\}|\/[^/]+\/\$\{subscriptionId\})/.test(scope);
 }
 

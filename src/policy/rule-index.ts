@@ -1,7 +1,7 @@
 /** Finds the few rules worth testing against a resource, so that matching does not slow as rules are added. */
+import { oncePer } from '../once.ts';
 import { GlobIndex } from './glob.ts';
 import type { Candidate, Hierarchy, Match, Rule } from './model.ts';
-import { oncePer } from './once.ts';
 import { compilePlace, holds, segmentsOf, type Place } from './places.ts';
 import { foldTag } from './tags.ts';
 

@@ -1,7 +1,7 @@
 /** The boundary that `scopes` draws. */
 import { groupOf, isManagementGroup, keyOf, rootOf } from '../azure/ids.ts';
+import { oncePer } from '../once.ts';
 import type { Hierarchy, Policy, Verdict } from './model.ts';
-import { oncePer } from './once.ts';
 
 const boundaryOf = oncePer(({ scopes }: Policy) => ({
   keys: new Set(scopes.map(keyOf)),

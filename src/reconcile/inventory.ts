@@ -5,6 +5,7 @@ import { Fault } from '../azure/fault.ts';
 import type { ResourceId } from '../azure/ids.ts';
 import { fingerprint, listResources, readResource, type Resource, type Sighting } from '../azure/resources.ts';
 import type { TypeName } from '../azure/types.ts';
+import { oncePer } from '../once.ts';
 import { groupBy } from './group-by.ts';
 import { groupsIn } from './places.ts';
 
@@ -24,9 +25,9 @@ const READS_PER_PAGE = 16;
 const SPOT_CHECKS = 3;
 
 /** Only a guide to cost, so it may be stale. */
-const pagesLastTime = new WeakMap<Clients, Map<string, number>>();
+const pagesLastTime = oncePer<Clients, Map<string, number>>(() => new Map());
 
-export const shelfKey = ({ subscriptionId, type }: Shelf): string => `${subscriptionId} ${type}`;
+const shelfKey = ({ subscriptionId, type }: Shelf): string => `${subscriptionId} ${type}`;
 
 export class Inventory {
   readonly direct: Map<string, Sighting>;
@@ -39,8 +40,7 @@ export class Inventory {
     this.arm = arm;
     this.scopes = scopes;
     this.direct = new Map(justRead);
-    this.pages = pagesLastTime.get(arm.clients) ?? new Map<string, number>();
-    pagesLastTime.set(arm.clients, this.pages);
+    this.pages = pagesLastTime(arm.clients);
   }
 
   listingOf(shelf: Shelf): ShelfListing | undefined {

@@ -5,11 +5,11 @@ import { checkCredentialSettings } from '../../azure/credential.ts';
 import { GUID } from '../../azure/ids.ts';
 import { checkOf, failed, note, ok, type Area, type Check } from '../../doctor/check.ts';
 import { examine } from '../../doctor/examine.ts';
-import type { Finding } from '../../reconcile/change.ts';
 import { settings } from '../../settings.ts';
 import { UserError } from '../../user-error.ts';
 import { loadPolicy, policyPath, type Options } from '../options.ts';
 import { markdownTable, paint, plain } from '../render/escape.ts';
+import { byCause } from '../render/findings.ts';
 import { blocks, count, print } from '../render/print.ts';
 import { summary } from '../render/result.ts';
 import { runInSession, type Session } from '../session.ts';
@@ -29,17 +29,12 @@ const SAID_OF_ROLES = new Set(['RoleNotFound', 'PrivilegedRole']);
 async function planChecks(session: Session, rolesFailed: boolean): Promise<Check[]> {
   const options = { ...session.options, timeout: 0 };
   const result = await runInSession({ ...session, options }, { intent: 'reconcile', brake: 'own', dryRun: true });
-  const causes = new Map<string, Finding[]>();
-  for (const finding of result.findings) {
-    if (!finding.remedy && finding.level !== 'failed') continue;
-    if (rolesFailed && SAID_OF_ROLES.has(finding.code)) continue;
-    const same = causes.get(finding.level + finding.code) ?? [];
-    causes.set(finding.level + finding.code, same);
-    same.push(finding);
-  }
-  const checks = [...causes.values()].flatMap(([first, ...rest]) => {
+  const telling = result.findings.filter(
+    ({ level, code, remedy }) => (remedy || level === 'failed') && !(rolesFailed && SAID_OF_ROLES.has(code)),
+  );
+  const checks = byCause(telling).map(([first, ...rest]) => {
     const more = rest.length > 0 ? ` \`rolecall plan\` shows ${rest.length} more like it.` : '';
-    return first ? checkOf('plan', { ...first, message: first.message + more }) : [];
+    return checkOf('plan', { ...first, message: first.message + more });
   });
   const full = result.usage
     .filter(({ afterwards, limit }) => afterwards > limit)

@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { Simulator } from '../../local/arm/simulator.ts';
 import { loopbackCertificate } from '../../local/certificate.ts';
 import { EVENT_GRID_PATH } from '../../local/host/routes.ts';
-import { UserError } from '../../user-error.ts';
+import { PORT_IN_USE, portOf } from '../../local/port.ts';
 import { plain } from '../render/escape.ts';
 import { inventCast } from './cast.ts';
 import { listOf, nameOf } from './narration.ts';
@@ -17,11 +17,6 @@ import { Stage } from './stage.ts';
 const FOLDER = resolve('.simulator');
 
 const say = (lines: string[]): void => console.log(lines.map(plain).join('\n'));
-
-function portOf(option: string, text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new UserError(`${option} must be a number from 0 to 65535, not ${JSON.stringify(text)}.`);
-}
 
 function save(name: string, content: string | Uint8Array): string {
   mkdirSync(FOLDER, { recursive: true });
@@ -96,6 +91,6 @@ try {
   await serve();
 } catch (error) {
   const { code, message } = error as NodeJS.ErrnoException;
-  console.error(code === 'EADDRINUSE' ? 'That port is in use: choose another with --port.' : message);
+  console.error(code === 'EADDRINUSE' ? PORT_IN_USE : message);
   process.exitCode = 1;
 }

@@ -1,4 +1,5 @@
 import type { Finding } from '../../reconcile/change.ts';
+import { groupBy } from '../../reconcile/group-by.ts';
 import { markdownTable, paint, plain } from './escape.ts';
 
 const LEVELS = {
@@ -11,14 +12,12 @@ const LEVELS = {
 /** One cause can strike a whole fleet. The JSON has them all. */
 const SHOWN_PER_CAUSE = 10;
 
+export function byCause(findings: Finding[]): [Finding, ...Finding[]][] {
+  return [...groupBy(findings, ({ level, code }) => level + code).values()];
+}
+
 function abridged(findings: Finding[]): Finding[] {
-  const causes = new Map<string, Finding[]>();
-  for (const finding of findings) {
-    const same = causes.get(finding.level + finding.code) ?? [];
-    causes.set(finding.level + finding.code, same);
-    same.push(finding);
-  }
-  return [...causes.values()].flatMap((same) => {
+  return byCause(findings).flatMap((same) => {
     const [next, ...rest] = same.slice(SHOWN_PER_CAUSE);
     if (!next || rest.length === 0) return same;
     const more = {

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { UserError } from '../../user-error.ts';
+import { PORT_IN_USE, portOf } from '../port.ts';
 import type { AppFunction } from './app.ts';
 import { type LogEntry, startLocalHost } from './host.ts';
 import { EVENT_GRID_PATH, routeOf } from './routes.ts';
@@ -8,8 +8,7 @@ import { messageOf } from './worker-api.ts';
 
 function portFromArguments(): number {
   const { port } = parseArgs({ options: { port: { type: 'string', default: '7071' } } }).values;
-  if (/^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
-  throw new UserError(`--port must be a number from 0 to 65535, not ${JSON.stringify(port)}.`);
+  return portOf('--port', port);
 }
 
 /** How to reach a function from outside, if that is possible. */
@@ -45,6 +44,6 @@ try {
   }
 } catch (error) {
   const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-  console.error(inUse ? 'That port is in use: choose another with --port.' : messageOf(error));
+  console.error(inUse ? PORT_IN_USE : messageOf(error));
   process.exitCode = 1;
 }

@@ -6,6 +6,7 @@ import type { Arm } from '../../azure/arm.ts';
 import { readAssignment, type Assignment } from '../../azure/assignments.ts';
 import type { Clients } from '../../azure/clients.ts';
 import { Fault } from '../../azure/fault.ts';
+import { oncePer } from '../../once.ts';
 import { tripleOf } from './ownership.ts';
 
 /** How long Azure says that a listing may lag. */
@@ -32,8 +33,6 @@ interface Reader {
   listedAt: number;
 }
 
-const journals = new WeakMap<Clients, Journal>();
-
 const alike = (a: Assignment, b: Assignment): boolean =>
   a.condition === b.condition && a.description?.toLowerCase() === b.description?.toLowerCase();
 const sameEffect = (a: Write, b: Write): boolean =>
@@ -47,11 +46,7 @@ export class Journal {
   private readonly entries = new Map<string, Entry>();
   private readonly underWay = new Map<string, Promise<unknown>>();
 
-  static of(clients: Clients): Journal {
-    const journal = journals.get(clients) ?? new Journal();
-    journals.set(clients, journal);
-    return journal;
-  }
+  static readonly of = oncePer<Clients, Journal>(() => new Journal());
 
   /**
    * Makes the write, one at a time for each grant, unless another run has made it since `listedAt`.

@@ -3,6 +3,7 @@ import { isHidden } from '../../azure/endpoints.ts';
 import { keyOf } from '../../azure/ids.ts';
 import { placeholdersIn, tagKeyOf } from '../../policy/placeholders.ts';
 import type { Finding } from '../change.ts';
+import { groupBy } from '../group-by.ts';
 import { conflict, takenByOthers } from './detail.ts';
 import type { Held } from './mark.ts';
 import type { Listed } from './projects.ts';
@@ -39,9 +40,8 @@ function essenceOf({ cluster, connection: { auth, acceptUntrustedCerts }, secret
 const mayRename = ({ connection }: Want): boolean => !placeholdersIn(connection.name).some(tagKeyOf);
 
 export function pair(observed: Observed, { spellings, endpoints, held }: Listed): Pairing {
-  const byName = new Map<string, Want[]>();
-  for (const want of observed.wants.filter(({ project }) => spellings.includes(project)))
-    byName.set(keyOf(want.name), [...(byName.get(keyOf(want.name)) ?? []), want]);
+  const wants = observed.wants.filter(({ project }) => spellings.includes(project));
+  const byName = groupBy(wants, ({ name }) => keyOf(name));
   const live = new Map(endpoints.map((endpoint) => [keyOf(endpoint.name ?? ''), endpoint]));
   const ours = new Map(held.map((each) => [each.endpoint, each]));
   const spare = new Set(held.filter(({ endpoint }) => !byName.has(keyOf(endpoint.name ?? ''))));

@@ -4,6 +4,7 @@ import type { Clients } from '../../azure/clients.ts';
 import { Fault } from '../../azure/fault.ts';
 import { groupOf, GUID, keyOf, rootOf } from '../../azure/ids.ts';
 import { findRole, listRoles, readRole, type Role } from '../../azure/roles.ts';
+import { oncePer } from '../../once.ts';
 import type { CustomRole, Policy } from '../../policy/model.ts';
 import { privilegeOf } from '../../policy/privilege.ts';
 import { roleGuid } from './mark.ts';
@@ -26,7 +27,7 @@ export type Resolved = KnownRole | Fault;
 
 type Lookup = Role | 'gone' | Fault;
 
-const builtIns = new WeakMap<Clients, Map<string, { role: Promise<Lookup>; until: number }>>();
+const builtIns = oncePer<Clients, Map<string, { role: Promise<Lookup>; until: number }>>(() => new Map());
 
 const isRole = (found: Lookup | undefined): found is Role => typeof found === 'object' && !(found instanceof Fault);
 
@@ -95,8 +96,7 @@ export class Catalogue {
   }
 
   private async findOnce(nameOrGuid: string, scopes: string[]): Promise<Lookup> {
-    const cache = builtIns.get(this.arm.clients) ?? new Map<string, { role: Promise<Lookup>; until: number }>();
-    builtIns.set(this.arm.clients, cache);
+    const cache = builtIns(this.arm.clients);
     const cached = cache.get(keyOf(nameOrGuid));
     const earlier = cached && cached.until > Date.now() ? await cached.role : undefined;
     if (isRole(earlier) && earlier.builtIn) return earlier;

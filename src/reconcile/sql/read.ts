@@ -4,6 +4,7 @@ import { rootOf } from '../../azure/ids.ts';
 import type { Resource } from '../../azure/resources.ts';
 import { listSignIns, readSignIn, type SignIn } from '../../azure/sql.ts';
 import type { Outcome } from '../change.ts';
+import { groupBy } from '../group-by.ts';
 import type { Round } from '../kind.ts';
 import { groupsIn } from '../places.ts';
 import { recall, type Progress } from './progress.ts';
@@ -49,14 +50,10 @@ export async function read(round: Round): Promise<Observed> {
     .filter(({ type }) => type === 'sqlServer')
     .map((resource): Server => ({ resource, progress: recall(memos, resource.id), ...wantedOf(estate, resource) }));
 
-  const byRoot = new Map<string, Server[]>();
-  for (const server of servers) {
-    if (![...server.wants, server.progress.running].some((want) => want && want.write.part !== 'tags')) continue;
-    const root = rootOf(server.resource.id);
-    const neighbours = byRoot.get(root) ?? [];
-    neighbours.push(server);
-    byRoot.set(root, neighbours);
-  }
+  const withSignIn = servers.filter(({ wants, progress }) =>
+    [...wants, progress.running].some((want) => want && want.write.part !== 'tags'),
+  );
+  const byRoot = groupBy(withSignIn, ({ resource }) => rootOf(resource.id));
   await Promise.all(Array.from(byRoot, ([root, some]) => readSignIns(round, root, some)));
   return { servers, queues: new Map() };
 }
