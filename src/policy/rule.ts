@@ -79,6 +79,6 @@ export function buildRule(data: Data, surroundings: Surroundings, report: Report
       'this rule does nothing. Add "grant", "sql" or "serviceConnection", and check that the file is whole.',
     );
   }
-  const name = String(data.name);
+  const name = String(data.name).normalize();
   return match && { name, match, grants, ...(sql && { sql }), ...(serviceConnection && { serviceConnection }) };
 }

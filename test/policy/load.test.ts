@@ -52,7 +52,7 @@ describe('reading', () => {
   });
 
   test('reads an accent the same whether it was saved as one character or two', () => {
-    const source = withTags('{ é: Zürich }');
+    const source = withTags('{ é: Zürich }').replace(/name: \w+/, 'name: café');
     expect(load(source.normalize('NFD'))).toEqual(load(source));
   });
 
