@@ -66,10 +66,8 @@ async function resolveRoles(arm: Arm, policy: Policy, places: Places): Promise<P
 }
 
 export async function readRights(arm: Arm, policy: Policy): Promise<Rights> {
-  const [places, { holdings, findings }] = await Promise.all([
-    readPlaces(arm, policy),
-    readHoldings(arm.clients, policy),
-  ]);
+  const places = await readPlaces(arm, policy);
+  const { holdings, findings } = await readHoldings(arm, policy, places);
   const { roles, roleFindings } = await resolveRoles(arm, policy, places);
   const isInside = (id: string): boolean => withinScopes(policy, id, places.hierarchy) === 'yes';
   // Dropping a role from the delete half while it is still assigned would strand those assignments.

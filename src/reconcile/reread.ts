@@ -3,8 +3,7 @@ import { keyOf, parseResourceId } from '../azure/ids.ts';
 import { isLiving, type Resource, type Sighting } from '../azure/resources.ts';
 import { TYPES } from '../azure/types.ts';
 import type { Applied } from './apply.ts';
-import { holderTypes } from './assignments/claims.ts';
-import { principalsOf } from './assignments/wants.ts';
+import { holderTypes, listedHolders } from './assignments/claims.ts';
 import type { Step } from './change.ts';
 import { Inventory } from './inventory.ts';
 import type { Round } from './kind.ts';
@@ -28,9 +27,7 @@ async function findOtherHolders(
   const fresh = new Inventory(arm, policy.scopes);
   await fresh.list(shelves);
   return {
-    holders: [...fresh.listed()].filter(
-      (resource) => estate.within(resource.id) === 'yes' && principalsOf(resource).some((each) => principals.has(each)),
-    ),
+    holders: listedHolders(fresh, principals).filter(({ id }) => estate.within(id) === 'yes'),
     complete: shelves.every((shelf) => !fresh.listingOf(shelf)?.fault),
   };
 }

@@ -20,15 +20,17 @@ export async function explain(options: Options, text: string): Promise<number> {
   const { clients, policy } = session;
   const arm = new Arm(clients);
   const planning = runInSession(session, { intent: 'reconcile', resourceIds: [id.id], brake: 'own', dryRun: true });
-  const [sighting, { hierarchy }] = await Promise.all([readResource(arm, id), readPlaces(arm, policy)]);
+  const [sighting, places] = await Promise.all([readResource(arm, id), readPlaces(arm, policy)]);
   const resource = isLiving(sighting) ? sighting : undefined;
   const held = await Promise.all(
-    [...new Set(resource ? principalsOf(resource) : [])].map((principal) => readHoldings(clients, policy, principal)),
+    [...new Set(resource ? principalsOf(resource) : [])].map((principal) =>
+      readHoldings(arm, policy, places, principal),
+    ),
   );
   const plan = { ...(await planning), usage: [] };
 
   const rules = (
-    resource ? policy.rules.map((rule) => ({ name: rule.name, reasons: whyNot(rule, resource, hierarchy) })) : []
+    resource ? policy.rules.map((rule) => ({ name: rule.name, reasons: whyNot(rule, resource, places.hierarchy) })) : []
   )
     .map((rule) => ({ ...rule, matches: rule.reasons.length === 0 }))
     .sort((a, b) => a.reasons.length - b.reasons.length);

@@ -1,30 +1,28 @@
-import { keyOf, lastSegment } from '../../azure/ids.ts';
+import { Arm } from '../../azure/arm.ts';
+import { lastSegment } from '../../azure/ids.ts';
 import { readHoldings, type Holding } from '../../reconcile/assignments/holdings.ts';
 import { endWaits } from '../../reconcile/patience.ts';
+import { readPlaces } from '../../reconcile/places.ts';
 import type { Options } from '../options.ts';
 import { csv, markdownTable, paint } from '../render/escape.ts';
 import { findingsText } from '../render/findings.ts';
 import { HOLDING_COLUMNS, holdingCells, holdingText } from '../render/holdings.ts';
-import { blocks, count, print } from '../render/print.ts';
+import { blocks, count, print, underHeadings } from '../render/print.ts';
 import { openSession } from '../session.ts';
 
 function byHolder(holdings: Holding[]): string {
-  let previous: string | undefined;
-  const lines = holdings.map((holding) => {
-    const holder = holding.resource ?? `principal ${holding.principal}`;
-    const head =
-      keyOf(holder) === previous
-        ? ''
-        : `${previous ? '\n' : ''}${paint('bold', lastSegment(holder))}  ${paint('dim', holding.resource ?? '')}\n`;
-    previous = keyOf(holder);
-    return head + holdingText(holding);
-  });
-  return lines.join('\n');
+  return underHeadings(
+    holdings.map((holding) => {
+      const title = lastSegment(holding.resource ?? `principal ${holding.principal}`);
+      return { title, id: holding.resource ?? '', text: holdingText(holding) };
+    }),
+  );
 }
 
 export async function list(options: Options): Promise<number> {
   const { clients, policy } = await openSession(options);
-  const { holdings, findings: seen } = await readHoldings(clients, policy);
+  const arm = new Arm(clients);
+  const { holdings, findings: seen } = await readHoldings(arm, policy, await readPlaces(arm, policy));
   const findings = endWaits(seen);
   print(
     options,

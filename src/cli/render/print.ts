@@ -1,5 +1,5 @@
 import type { Options } from '../options.ts';
-import { json } from './escape.ts';
+import { json, paint } from './escape.ts';
 
 type Renderers = { text: () => string; markdown: () => string; csv?: () => string };
 
@@ -11,6 +11,18 @@ export function print({ output }: Options, value: unknown, renderers: Renderers)
 /** Joins the blocks that have anything in them, with a blank line between. */
 export function blocks(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
+}
+
+/** Gives neighbouring entries of one resource a single heading. `text` is already escaped. */
+export function underHeadings(entries: { title: string; id: string; text: string }[]): string {
+  let previous: string | undefined;
+  const lines = entries.map(({ title, id, text }) => {
+    const key = (id || title).toLowerCase();
+    const heading = key === previous ? '' : `${previous ? '\n' : ''}${paint('bold', title)}  ${paint('dim', id)}\n`;
+    previous = key;
+    return heading + text;
+  });
+  return lines.join('\n');
 }
 
 export function count(number: number, noun: string): string {

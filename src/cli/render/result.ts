@@ -4,7 +4,7 @@ import type { Action, Change, Usage } from '../../reconcile/change.ts';
 import type { RunResult } from '../../reconcile/report.ts';
 import { markdownTable, paint, plain } from './escape.ts';
 import { findingsMarkdown, findingsText } from './findings.ts';
-import { blocks, count } from './print.ts';
+import { blocks, count, underHeadings } from './print.ts';
 
 export const ACTIONS = {
   create: { sign: '+', colour: 'green', planned: 'add', done: 'added' },
@@ -32,18 +32,14 @@ function inOrder(changes: Change[]): Change[] {
 }
 
 function changesText(changes: Change[]): string {
-  let previous: string | undefined;
-  const lines = inOrder(changes).map((change) => {
-    const { action, resource, what, scope, why } = change;
-    const { sign, colour } = ACTIONS[action];
-    const head =
-      keyOf(resource) === previous
-        ? ''
-        : `${previous ? '\n' : ''}${paint('bold', titleOf(change))}  ${paint('dim', resource)}\n`;
-    previous = keyOf(resource);
-    return `${head}  ${paint(colour, `${sign} ${what}`)}  ${paint('dim', `(${why})`)}\n      on ${plain(scope)}`;
-  });
-  return lines.join('\n');
+  return underHeadings(
+    inOrder(changes).map((change) => {
+      const { action, resource, what, scope, why } = change;
+      const { sign, colour } = ACTIONS[action];
+      const text = `  ${paint(colour, `${sign} ${what}`)}  ${paint('dim', `(${why})`)}\n      on ${plain(scope)}`;
+      return { title: titleOf(change), id: resource, text };
+    }),
+  );
 }
 
 function changesMarkdown(changes: Change[]): string {

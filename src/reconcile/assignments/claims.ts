@@ -1,9 +1,9 @@
 /** A principal can outlive its resource's id, by a move, or be shared. This says where another claimant could be. */
 import { rootOf, type ResourceId } from '../../azure/ids.ts';
-import { isLiving, type Sighting } from '../../azure/resources.ts';
+import { isLiving, type Resource, type Sighting } from '../../azure/resources.ts';
 import { TYPE_NAMES, TYPES, type TypeName } from '../../azure/types.ts';
 import { fixedRoots } from '../../policy/placeholders.ts';
-import type { Shelf } from '../inventory.ts';
+import type { Inventory, Shelf } from '../inventory.ts';
 import type { View } from '../kind.ts';
 import type { Row } from './ownership.ts';
 import { principalsOf } from './wants.ts';
@@ -15,6 +15,10 @@ export const holderTypes = (type: TypeName): TypeName[] => (TYPES[type].sharesId
 
 export const holds = (sighting: Sighting | undefined, principal: string): boolean =>
   isLiving(sighting) && principalsOf(sighting).includes(principal);
+
+export function listedHolders(inventory: Inventory, principals: ReadonlySet<string>): Resource[] {
+  return [...inventory.listed()].filter((resource) => principalsOf(resource).some((each) => principals.has(each)));
+}
 
 /** By principal, the listed resources whose direct reads failed or showed no such principal. What they want is unknown. */
 export function unconfirmedHolders({ estate: { inventory } }: View): Map<string, ResourceId> {

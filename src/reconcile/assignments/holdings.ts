@@ -1,10 +1,9 @@
 /** Who holds what, for `list` and `explain`. */
-import { Arm } from '../../azure/arm.ts';
-import type { Clients } from '../../azure/clients.ts';
+import type { Arm } from '../../azure/arm.ts';
 import { Fault } from '../../azure/fault.ts';
 import type { Policy } from '../../policy/model.ts';
 import type { Finding } from '../change.ts';
-import { readPlaces } from '../places.ts';
+import type { Places } from '../places.ts';
 import { Catalogue } from '../roles/catalogue.ts';
 import { listRoots } from './listing.ts';
 
@@ -23,12 +22,11 @@ export interface Holding {
 
 /** All of this owner's assignments or, given a principal, all of anyone's to it. */
 export async function readHoldings(
-  clients: Clients,
+  arm: Arm,
   policy: Policy,
+  places: Places,
   principal?: string,
 ): Promise<{ holdings: Holding[]; findings: Finding[] }> {
-  const arm = new Arm(clients);
-  const places = await readPlaces(arm, policy);
   const listed = await listRoots(arm, policy, places, { principal });
   const rows = [...listed.rows.values()].filter((row) =>
     principal ? row.principal === principal : row.whose === 'ours',

@@ -5,13 +5,13 @@ import { keyOf, rootOf } from '../../azure/ids.ts';
 import { fixedRoots } from '../../policy/placeholders.ts';
 import type { Round } from '../kind.ts';
 import type { Resolved } from '../roles/catalogue.ts';
-import { claimShelves } from './claims.ts';
+import { claimShelves, listedHolders } from './claims.ts';
 import { Journal } from './journal.ts';
 import { listRoots, type Listed } from './listing.ts';
 import { toRow, tripleOf, type Row } from './ownership.ts';
 import { Refusals } from './refusals.ts';
 import { missingTargets } from './targets.ts';
-import { askedOf, principalsOf, type Ask, type Asked } from './wants.ts';
+import { askedOf, type Ask, type Asked } from './wants.ts';
 
 export interface Observed extends Omit<Asked, 'findings'>, Listed {
   /** By the lower-case name or GUID that was looked up. */
@@ -114,9 +114,6 @@ async function investigate(round: Round, unwanted: Row[]): Promise<void> {
   await estate.inventory.list(
     [...new Set(unwanted.map((row) => (row.resource && removable(row) ? shelvesFor(row, row.resource) : [])))].flat(),
   );
-  const principals = new Set(unwanted.map(({ principal }) => principal));
-  const claimants = [...estate.inventory.listed()].filter((resource) =>
-    principalsOf(resource).some((principal) => principals.has(principal)),
-  );
+  const claimants = listedHolders(estate.inventory, new Set(unwanted.map(({ principal }) => principal)));
   await estate.include(claimants);
 }

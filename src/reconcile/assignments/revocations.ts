@@ -16,6 +16,7 @@ const byPrincipal = (asks: Ask[]): Map<string, Ask[]> => groupBy(asks, ({ princi
 
 /** `unmet` are the asks that could not be planned, for an unresolved or refused role or a failed listing. */
 export function planRevocations(view: View, observed: Observed, unmet: Ask[], planned: Plan<Detail>): void {
+  if (observed.unwanted.length === 0) return;
   const { estate } = view;
   const roleOf = (name: string): { name: string; guid?: string; absent?: boolean } => {
     const role = observed.roles.get(keyOf(name));
@@ -26,6 +27,8 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
   const shelvesFor = claimShelves(view);
   const unconfirmed = unconfirmedHolders(view);
   const ruleNames = new Set(view.policy.rules.map(({ name }) => name));
+  const unreadGroups = estate.places.findings.length > 0;
+  const blind = unreadGroups || estate.listingFailures().length > 0;
 
   /** Whether the ask could be what the assignment is meant to become. */
   function mayReplace(ask: Ask, row: Row): boolean {
@@ -43,7 +46,6 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       return { keep: [] };
     const resource = row.resource ?? observed.holders.get(row.principal);
     if (!resource) {
-      const blind = estate.places.findings.length + estate.listingFailures().length > 0;
       return blind
         ? { keep: [] }
         : untilApproved(view, row.scope, label, 'its description was overwritten and no resource has its principal');
@@ -80,7 +82,7 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       (shelf) => !estate.inventory.listingOf(shelf) || estate.inventory.listingOf(shelf)?.fault,
     );
     // An unreadable management group could hold the subscription that it moved to.
-    const hidden = ruling.evidence !== 'unwanted' && estate.places.findings.some(({ level }) => level !== 'note');
+    const hidden = ruling.evidence !== 'unwanted' && unreadGroups;
     return unsearched.length > 0 || hidden
       ? { keep: unsearched.flatMap((shelf) => estate.listingFailure(shelf) ?? []) }
       : ruling;
@@ -94,15 +96,14 @@ export function planRevocations(view: View, observed: Observed, unmet: Ask[], pl
       continue;
     }
     const heir = observed.holders.get(row.principal);
-    const holder = heir?.id;
     // A machine that has moved is still a living resource, so the brake counts it.
     const moved = ruling.evidence === 'gone' && heir && !TYPES[heir.type].sharesIdentity;
-    const resource = row.resource?.id ?? holder ?? row.scope;
+    const resource = row.resource?.id ?? heir?.id ?? row.scope;
     const replacements = awaiting.get(row.principal)?.filter((ask) => mayReplace(ask, row)) ?? [];
     planned.steps.push({
       stage: 'revoke',
       evidence: moved ? 'unwanted' : ruling.evidence,
-      successor: holder,
+      successor: heir?.id,
       change: changeOf('delete', row, {
         resource,
         role,
