@@ -15,7 +15,7 @@ const CHILD = new RegExp(`/(${ARM_TYPES})/[^/]+/\\w+(/|$)`, 'i');
 const OBJECT_ID_CLAIM = 'http://schemas.microsoft.com/identity/claims/objectidentifier';
 
 export type Hint = (
-  | { look: 'resource'; id: string; deleted: boolean; at?: number }
+  | { look: 'resource'; id: string; deleted: boolean; mayHaveMoved?: boolean; at?: number }
   | {
       look: 'everywhere';
       /** Where an assignment was deleted, if that is all that happened. */ target?: string;
@@ -68,6 +68,8 @@ function hintOf(event: Json): Hint | undefined {
   if (typeof resource === 'string') return undefined;
   const at = Date.parse(textOf(event.eventTime) ?? textOf(event.time) ?? '');
   const hint: Hint = { look: 'resource', id: scope.id, deleted, at: Number.isNaN(at) ? undefined : at };
+  // A notification follows the state of an id, where Resource Manager's own event follows a request to delete.
+  if (/\.Deleted$/i.test(type)) hint.mayHaveMoved = true;
   return onlyTags && typeOf(resource.type).taggedByRolecall ? { ...hint, by } : hint;
 }
 
@@ -123,6 +125,8 @@ export interface Named {
   deleted: string[];
   /** The keys of those that only some did. An earlier resource of that name may have left something. */
   rebuilt: string[];
+  /** Whether a deletion among them may have been a move. */
+  mayHaveMoved?: boolean;
   /** When the earliest event happened. */
   eventAt?: number;
 }
@@ -142,5 +146,6 @@ export function resourcesIn(hints: Hint[]): Named {
   const [deleted = [], rebuilt = []] = [true, false].map((always) =>
     [...everDeleted].filter((key) => named.get(key)?.deleted === always),
   );
-  return { resourceIds, deleted, rebuilt, eventAt };
+  const mayHaveMoved = hints.some((hint) => hint.look === 'resource' && hint.mayHaveMoved) || undefined;
+  return { resourceIds, deleted, rebuilt, mayHaveMoved, eventAt };
 }

@@ -50,6 +50,9 @@ export function principalsOf({ principals }: Resource): string[] {
   return Object.values(principals).flatMap((principal) => (principal ? keyOf(principal) : []));
 }
 
+/** Whether it has every identity that its type can have. */
+export const isIdentified = ({ principals }: Resource): boolean => Object.values(principals).every(Boolean);
+
 function toResource({ id, key, type, subscriptionId, resourceGroup, name }: ResourceId, body: ResourceBody): Resource {
   const { principals, isEarly, cluster } = typeOf(type);
   const tags = new Map<string, string>();

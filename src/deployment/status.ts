@@ -51,6 +51,8 @@ export interface Answered {
 /** `down` is the app's fault. `unknown` may only be the caller's want of a right or a route. */
 export interface Unanswered {
   outcome: 'down' | 'unknown';
+  /** No app is there yet, or none that has a status. */
+  absent?: boolean;
   message: string;
   remedy: string;
 }
@@ -59,6 +61,7 @@ const down = (message: string, remedy: string): Unanswered => ({ outcome: 'down'
 const unknown = (message: string, remedy: string): Unanswered => ({ outcome: 'unknown', message, remedy });
 
 const GIVE_KEY = 'Put one of its function keys in ROLECALL_APP_KEY';
+const DEPLOY = 'Deploy it with `azd up`.';
 const NETWORK = 'Check the address, and that your network may reach it.';
 
 function parseStatus(text: string): AppStatus | undefined {
@@ -90,10 +93,10 @@ export async function statusAt(
   if (reply.status === 401) return unknown(`${url} ${key ? 'refused the key' : 'needs a key'}.`, `${GIVE_KEY}.`);
   if (reply.status === 403) return unknown(`${url} answered 403: it is stopped, or closed to your network.`, NETWORK);
   if (reply.status === 404)
-    return down(
-      `${url} has no /api/status: it has no code yet, or a release before 0.2.0.`,
-      'Deploy it with `azd up`.',
-    );
+    return {
+      ...down(`${url} has no /api/status: it has no code yet, or a release before 0.2.0.`, DEPLOY),
+      absent: true,
+    };
   return down(`${url} answered ${reply.status}, and not with a status.`, "Check the address, then the app's logs.");
 }
 
@@ -103,7 +106,7 @@ export async function statusIn(arm: Arm, group: string, given: string | undefine
   const byUrl = 'Name the app with `rolecall status --url`.';
   if (apps instanceof Fault) return unknown(`The apps in ${group} could not be listed: ${apps.message}`, byUrl);
   const [app, other] = apps;
-  if (!app) return unknown(`There is no function app in ${group}.`, 'Deploy it with `azd up`.');
+  if (!app) return { ...unknown(`There is no function app in ${group}.`, DEPLOY), absent: true };
   if (other) return unknown(`There are ${apps.length} function apps in ${group}.`, byUrl);
   if (app.stopped) return down(`${app.id} is stopped.`, 'Start it with `az functionapp start`, once that is safe.');
   const key = given ?? (await readFunctionKey(arm, app));

@@ -3,7 +3,15 @@ import type { InvocationContext } from '@azure/functions';
 import type { Finding } from '../reconcile/change.ts';
 
 export type LogEvent =
-  'change' | 'planned' | 'finding' | 'run' | 'badMessage' | 'auditTopicFailed' | 'telemetryFailed' | 'problem';
+  | 'writing'
+  | 'change'
+  | 'planned'
+  | 'finding'
+  | 'run'
+  | 'badMessage'
+  | 'auditTopicFailed'
+  | 'telemetryFailed'
+  | 'problem';
 
 export const lineOf = (event: LogEvent, fields: object): string =>
   JSON.stringify({ event: `rolecall.${event}`, ...fields });

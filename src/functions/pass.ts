@@ -17,6 +17,7 @@ import { settings } from '../settings.ts';
 import { countChange } from '../telemetry/metrics.ts';
 import { withinRun } from '../telemetry/spans.ts';
 import { UserError } from '../user-error.ts';
+import { watchForCrash } from './crash.ts';
 import { log, logFindings } from './log.ts';
 import { clients, core, currentPolicy, serviceBus, telemetry } from './process.ts';
 import { startRun } from './start.ts';
@@ -93,11 +94,14 @@ async function passUnderCurrentPolicy(
       () => false,
     );
   const { kinds, memory } = await core();
+  const { diedRevoking, beforeRevoking } = watchForCrash(context, memory, input);
   const remembered = isSweep(input) ? input.remembered : await rememberedPlaces(context, memory, policy);
-  const runtime = { clients: connected, policy, kinds, memory, outdated, audit, onFindings, listed: LISTED };
+  const announce = (record: AuditRecord): void => log(context, 'info', 'writing', record);
+  const hooks = { outdated, audit, announce, beforeRevoking, onFindings };
+  const runtime = { clients: connected, policy, kinds, memory, listed: LISTED, ...hooks };
   const output = await withinRun(input.runId, () => pass(runtime, { ...input, remembered }));
   await topic?.flushed();
-  return output;
+  return { ...output, needsSweep: output.needsSweep || (await diedRevoking) };
 }
 
 export async function passActivity(given: unknown, context: InvocationContext): Promise<PassOutput> {

@@ -8,7 +8,7 @@ const PATIENCE_MS = { long: 30 * 60_000, brief: 90_000 };
 
 type Trigger = Pick<
   RunRequest,
-  'source' | 'resourceIds' | 'deleted' | 'rebuilt' | 'targets' | 'urgent' | 'eventAt' | 'followUp'
+  'source' | 'resourceIds' | 'deleted' | 'rebuilt' | 'mayHaveMoved' | 'targets' | 'urgent' | 'eventAt' | 'followUp'
 >;
 
 /** Without `resourceIds`, it asks for a sweep or, with `targets`, a repair. Returns the run's id. */

@@ -19,6 +19,10 @@ export interface Runtime {
   kinds: AnyKind[];
   memory: Memory;
   audit: (record: AuditRecord) => void;
+  /** Told before a write is sent, as the process may not live to audit it. */
+  announce?: (record: AuditRecord) => void;
+  /** Awaited before a revocation that another holder of the principal could cross with. */
+  beforeRevoking?: () => Promise<void>;
   /** How long each list in the report may be. */
   listed: number;
   /** Whether the policy has been replaced since it was loaded. */

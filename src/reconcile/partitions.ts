@@ -62,9 +62,16 @@ function rootsOf({ targets, within }: PassInput, places: Places): string[] {
   );
 }
 
-function namedIn({ resourceIds }: Work, { deleted }: PassInput): Partition[] {
+function namedIn({ resourceIds }: Work, input: PassInput): Partition[] {
   const ids = new Map(resourceIds.map(parseResourceId).map((id) => [id.key, id]));
+  const deleted = input.mayHaveMoved ? [] : [...(input.deleted ?? []), ...(input.rebuilt ?? [])];
   return Array.from(groupBy(ids.values(), homeOf), ([root, named]) => ({ root, named, deleted }));
+}
+
+function leavesSearchTo(input: PassInput, { named }: Partition, counted: boolean): Partition['leavesSearchTo'] {
+  if (isSweep(input)) return named || counted ? undefined : 'pass';
+  // A grant that waits for room cannot wait for the sweep.
+  return input.source === 'event' && input.state.crowded.length === 0 ? 'sweep' : undefined;
 }
 
 class Pass {
@@ -158,7 +165,7 @@ class Pass {
       input,
       arm,
       places,
-      partition,
+      partition: { ...partition, leavesSearchTo: leavesSearchTo(input, partition, counted) },
       counted,
       catalogue,
       progress,

@@ -17,6 +17,8 @@ export interface RunRequest {
   /** The keys of those that every event called deleted, and of those that only some did. */
   deleted?: string[];
   rebuilt?: string[];
+  /** An event among them said only that an id is no more, as it might after a move. */
+  mayHaveMoved?: boolean;
   /** Only what could hold assignments in these subscriptions and management groups, where someone deleted one. */
   targets?: string[];
   /** The deleted assignment had a name such as ours. Otherwise it was most likely someone else's. */
@@ -134,7 +136,7 @@ export interface PassOutput {
   remember: string[];
   /** A custom role is to be narrowed or deleted, once the revocations are through. */
   untidy: boolean;
-  /** A revocation may have crossed with a move, and the search for the new holder failed. */
+  /** A revocation may have crossed with a move, and the search for the new holder failed or was never made. */
   needsSweep: boolean;
 }
 

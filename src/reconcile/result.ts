@@ -66,7 +66,7 @@ export class Result {
   /** The keys of the named resources that were found. */
   living = new Set<string>();
   examined: string[] = [];
-  /** The resources whose grants wait for the other partitions. */
+  /** The resources that wait for the other partitions. */
   deferred: string[] = [];
   postponed: Observation['postponed'] = [];
   /** The resources that changed under the pass. The request may not have named them. */

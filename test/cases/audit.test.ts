@@ -62,6 +62,20 @@ test('a write that failed has none, though someone else then makes the same gran
   expect(app.logged('change')).toEqual([]);
 });
 
+test('each write is announced before it is sent, with the fields of its record', async () => {
+  const announced: number[] = [];
+  sim.intercept((request, next) => {
+    if (request.method !== 'GET') announced.push(app.logged('writing').length);
+    return next();
+  });
+  rules(rule('web', SECRETS));
+  retag(await fleet(1));
+  await app.deliver();
+  const fields = ({ event: _event, time: _time, ...rest }) => rest;
+  expect(announced).toEqual([1, 2]);
+  expect(app.logged('writing').map(fields)).toEqual(app.logged('change').map(fields));
+});
+
 test('a write that never took effect has none', async () => {
   machines(1);
   sim.fault({ method: 'PUT', status: 503, headers: { 'retry-after': '600' } });

@@ -1,20 +1,23 @@
 import { describe, expect, test } from 'vitest';
+import { cluster } from '../rigs/devops.ts';
 import { notification } from '../rigs/events.ts';
-import { SUB, vm } from '../rigs/tenant.ts';
+import { SUB, SUB2, vm, WEB } from '../rigs/tenant.ts';
 import {
   BOTH,
   codes,
   FORBIDDEN,
+  identity,
   MACHINE_LISTING,
   MINUTE,
   OTHER_GROUP,
   rule,
   said,
+  SECRETS,
   UNAVAILABLE,
   useEstate,
 } from './estate.ts';
 
-const { sim, app, policy, machines, fleet, holding, retag, writes, deletions, approve } = useEstate();
+const { sim, app, policy, rules, establish, machines, fleet, holding, retag, writes, deletions, approve } = useEstate();
 const NEW_GROUP = `${SUB}/resourceGroups/web-b`;
 
 /** From now on, listings of machines answer as they would at this moment. */
@@ -76,6 +79,27 @@ describe('a move costs no access', () => {
     await app.deliver();
     expect([holding([machine]), deletions()]).toEqual([1, []]);
     expect(app.logged('run').slice(1)).toHaveLength(2);
+  });
+
+  test('of a cluster that shares an identity, and moves between the listings of two subscriptions', async () => {
+    const shared = sim.put(identity('planes'));
+    rules(rule('web', { ...SECRETS, identity: 'controlPlane' }, { types: 'managedCluster' }));
+    const one = sim.put(cluster('one'), { ...WEB, userAssigned: [shared.id] });
+    await establish();
+    const two = sim.put(cluster('two'), { ...WEB, userAssigned: [shared.id] });
+    retag([one], { 'rolecall-quarantine': '' });
+    let answered = () => {};
+    const listed = new Promise<void>((resolve) => (answered = resolve));
+    const stop = sim.intercept(async ({ path }, next) => {
+      if (!path.endsWith('/managedClusters')) return next();
+      if (path.startsWith(SUB2)) return Promise.resolve(next()).finally(answered);
+      await listed;
+      stop();
+      sim.move(two.id, OTHER_GROUP);
+      return next();
+    });
+    await app.reconcile(one.id);
+    expect([holding([shared], [SECRETS]), deletions()]).toEqual([1, []]);
   });
 
   test("of one machine, while Compute's listing is empty and the generic one is forbidden", async () => {

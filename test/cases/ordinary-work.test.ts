@@ -74,6 +74,17 @@ describe('no approval is needed for', () => {
     expect([(await apply()).code, holding(web, []), holding(db)]).toEqual([0, 5, 1]);
   });
 
+  test.each([
+    ['that has no machines yet', 'team-a', 'team-b', 0],
+    ['whose tag is one letter away', 'api', 'app', 1],
+  ])('a rule removed beside a like one %s', async (_, removed, other, count) => {
+    rules(rule(removed), rule(other));
+    machines(count, other);
+    const losers = await fleet(3, removed);
+    rules(rule(other));
+    expect([(await app.sweep()).status, holding(losers, [])]).toEqual(['succeeded', 3]);
+  });
+
   test('a rule renamed on a large fleet', async () => {
     const web = await fleet(25);
     rules({ ...rule('web'), name: 'frontend' });

@@ -87,6 +87,44 @@ describe('a mistyped tag in a rule', () => {
   });
 });
 
+describe('a rule that is renamed and mistyped at once', () => {
+  test.each([
+    ['a value', { tags: { role: 'wbe' } }, 'wbe'],
+    ['a key', { tags: { rol: 'web' } }, 'rol'],
+    ['a group', { in: '/subscriptions/*/resourceGroups/wen-*' }, 'wen-*'],
+    ['a name', { names: 'web_*' }, 'web_*'],
+  ])('is held, run after run, for %s', async (_, match, typo) => {
+    const web = await fleet(3);
+    rules({ ...rule('web', BOTH, match), name: 'frontend' });
+    await app.sweep();
+    const result = await apply();
+    expect([result.code, holding(web)]).toEqual([1, 3]);
+    expect(finding(result, 'BrakeHeld').message).toContain(
+      `rule frontend gives the same role, and may be mistyped: it has "${typo}"`,
+    );
+    await followRemedy(finding(result, 'BrakeHeld'));
+    expect(holding(web, [])).toBe(3);
+  });
+
+  test('is held though it goes on matching others, whose marks it takes over', async () => {
+    rules(rule('web', BOTH, { tags: { role: ['web', 'api'] } }));
+    const [web, api] = [machines(3), machines(1, 'api')];
+    await establish();
+    rules(rule('frontend', BOTH, { tags: { role: ['wbe', 'api'] } }));
+    expect([(await apply()).code, (await apply()).code, holding([...web, ...api])]).toEqual([1, 1, 4]);
+  });
+});
+
+test('a mistyped rule is held though the descriptions were overwritten', async () => {
+  const web = await fleet(3);
+  for (const { name } of sim.assignments()) sim.editAssignment(name, { description: 'reviewed' });
+  rules(MISTYPED);
+  const swept = await app.sweep();
+  expect(holding(web)).toBe(3);
+  expect((await followRemedy(finding(swept, 'BrakeHeld'))).code).toBe(0);
+  expect(holding(web, [])).toBe(3);
+});
+
 describe('a rule that stops matching some of its holders', () => {
   test.each([
     { keeps: 'web-[01]', names: ['web-0', 'web-1'], left: 2, status: 'succeeded' },

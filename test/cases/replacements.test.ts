@@ -1,7 +1,7 @@
 import { copyFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { cluster } from '../rigs/devops.ts';
-import { vault, WEB } from '../rigs/tenant.ts';
+import { BLOB_READER, GROUP, vault, WEB } from '../rigs/tenant.ts';
 import {
   codes,
   FORBIDDEN,
@@ -48,6 +48,24 @@ describe('the old grant stays, and the run says why, when the new one', () => {
     expect(holding(web)).toBe(2);
   });
 
+  test.each([
+    [
+      'another role for the same service',
+      { role: 'Storage Blob Data Contributor', scope: GROUP },
+      { role: BLOB_READER, scope: SHARED },
+    ],
+    ['a narrower role for a part of it', { role: 'Reader', scope: SHARED }, PULL],
+  ])('is forbidden, though name, target and role all changed: %s', async (_, before, after) => {
+    rules(rule('web', before));
+    const web = await fleet(2);
+    const allow = refuseGrants(FORBIDDEN);
+    rules({ ...rule('web', after), name: 'frontend' });
+    expect(codes(await app.sweep())).toEqual(expect.arrayContaining(['AuthorizationFailed', 'NotReplaced']));
+    expect(holding(web, [before])).toBe(2);
+    allow();
+    expect([(await app.sweep()).status, holding(web, [after])]).toEqual(['succeeded', 2]);
+  });
+
   test('is forbidden, though a person approved; and goes once the new one is there', async () => {
     const web = await fleet(2);
     const allow = refuseGrants(FORBIDDEN);
@@ -74,6 +92,8 @@ describe('a failure elsewhere keeps nothing', () => {
   test.each([
     ['does not resolve', { ...PULL, role: 'AcrPul' }],
     ['has no target', { ...PULL, scope: vault('never', SHARED) }],
+    ['is of the same role, and has no target', { ...SECRETS, scope: vault('never', SHARED) }],
+    ['is on the same vault, and does not resolve', { ...SECRETS, role: 'Raeder' }],
   ])("of a deleted rule, while an unrelated rule's grant %s", async (_, broken) => {
     const unrelated = rule('images', broken, { tags: { role: 'web' } });
     rules(rule('web', SECRETS), unrelated);

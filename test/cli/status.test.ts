@@ -1,47 +1,15 @@
-import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { reply } from '../../src/local/arm/http.ts';
 import { useLocalApp } from '../rigs/app.ts';
-import { OWNER, SUB, useTenant, vm, WEB } from '../rigs/tenant.ts';
+import { KEY, useInstallation } from '../rigs/installation.ts';
+import { useTenant, vm, WEB } from '../rigs/tenant.ts';
 
 const tenant = useTenant();
 const app = useLocalApp(tenant);
 const { sim, cli, policy } = tenant;
-
-const HOME = `${SUB}/resourceGroups/rolecall-${OWNER}`;
-const SITE = `${HOME}/providers/Microsoft.Web/sites/rolecall-abc`;
-const KEY = 'the-function-key';
-
-/** Stands for Azure's front end, which ends TLS and checks the key. */
-let redirects = false;
-let asked: unknown[] = [];
-const front = createServer(JSON.parse(process.env.TEST_CERTIFICATE!), async (request, response) => {
-  asked.push(request.headers['x-functions-key']);
-  if (redirects) return void response.writeHead(302, { location: '/elsewhere' }).end();
-  if (request.headers['x-functions-key'] !== KEY) return void response.writeHead(401).end();
-  const answer = await fetch(app.host.url + request.url);
-  response.writeHead(answer.status).end(await answer.text());
-});
-const host = () => `127.0.0.1:${(front.address() as any).port}`;
-const site = (state: string) =>
-  sim.addResource(SITE, { kind: 'functionapp,linux', properties: { defaultHostName: host(), state } } as any);
-
-beforeAll(() => once(front.listen(0, '127.0.0.1'), 'listening'));
-afterAll(() => front.close().closeAllConnections());
-beforeEach(() => {
-  [redirects, asked] = [false, []];
-  sim.put(`${HOME}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/rolecall-${OWNER}`);
-  site('Running');
-  sim.intercept(async (request, next) => {
-    if (request.method !== 'POST' || request.path !== `${SITE}/host/default/listkeys`) return next();
-    if (request.caller.name === 'reader') return reply(403, { error: { code: 'AuthorizationFailed', message: 'No.' } });
-    return reply(200, { masterKey: 'the-master-key', functionKeys: { default: KEY }, systemKeys: {} });
-  });
-});
+const { seen, host, site } = useInstallation(tenant, app);
 
 test('finds the app and its key from the owner, and says whether it has the local policy', async () => {
   const same = await cli(['status', '-o', 'json']);
@@ -108,7 +76,7 @@ test('a key goes neither over plain http nor after a redirect, and none is fetch
   const env = { ROLECALL_APP_KEY: KEY };
   expect((await cli(['status', '--url', 'http://app.invalid'], { env })).stderr).toContain('must be');
   expect((await cli(['status', '--url', host()])).stderr).toContain('needs a key');
-  redirects = true;
+  seen.redirects = true;
   expect((await cli(['status', '--url', host()], { env })).stderr).toContain('answered 302');
-  expect(asked).toEqual([undefined, KEY]);
+  expect(seen.asked).toEqual([undefined, KEY]);
 });

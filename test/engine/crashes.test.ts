@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkAftermath } from '../rigs/aftermath.ts';
-import { BLOB_READER, GROUP, on, useTenant, vault, vm, WEB, webRule } from '../rigs/tenant.ts';
+import { BLOB_READER, GROUP, on, SUB, useTenant, vault, vm, WEB, webRule } from '../rigs/tenant.ts';
 import { useEngineApp } from './app.ts';
 import { QUICK_RECOVERY } from './host.ts';
 
@@ -27,6 +27,29 @@ test('every grant of a 200-machine burst lands once, though the worker and the e
   for (const principal of principals) expect(held(principal)).toEqual([on('Reader', GROUP), on(BLOB_READER, GROUP)]);
   expect(new Set(writes().map(({ path }) => path.toLowerCase())).size).toBe(400);
   expect((await app.host.instances()).map(({ output }: any) => output.status)).toEqual(Array(5).fill('succeeded'));
+});
+
+test('a machine that moves while a dying process revokes its grant gets it back, with no event or timer', async () => {
+  const { principalId } = sim.put(vm('one'), WEB);
+  policy({ rules: [webRule({ role: 'Reader', scope: GROUP })] });
+  await app.deliver();
+  sim.retag(vm('one'), {});
+  const killed = new Promise((resolve) => {
+    const stop = sim.intercept(async ({ method }, next) => {
+      if (method !== 'DELETE') return next();
+      stop();
+      sim.retag(sim.move(vm('one'), `${SUB}/resourceGroups/web-b`), WEB.tags);
+      resolve(await app.engine().kill());
+      return next();
+    });
+  });
+  await app.send();
+  await killed;
+  await expect.poll(() => held(principalId), SLOW).toEqual([]);
+
+  await app.host.restart();
+  await app.host.settled();
+  expect(held(principalId)).toEqual([on('Reader', GROUP)]);
 });
 
 test('a run that waits through a redeploy carries on under the new policy, and never grants what the old one wanted', async () => {

@@ -93,7 +93,9 @@ export class App {
   /** A dead process's code runs on to its timeouts, but reaches nothing. */
   private contextIn(process?: Process) {
     const log = (line: string) => {
-      if (!process?.dead && line.startsWith('{"event":"rolecall.change"')) this.recorded(JSON.parse(line));
+      if (process?.dead) return;
+      if (line.startsWith('{"event":"rolecall.change"')) this.recorded(JSON.parse(line));
+      if (line.startsWith('{"event":"rolecall.writing"')) this.referee.audit.announced(JSON.parse(line));
     };
     const client = {
       startNew: async (name: string, { instanceId, input }: any) => {
@@ -102,6 +104,9 @@ export class App {
       readEntityState: async ({ name, key }: any) => {
         const entityState = stored(this.entities.get(`${name} ${key}`));
         return { entityExists: entityState !== undefined, entityState };
+      },
+      signalEntity: async (id: unknown, operation: string, input: unknown) => {
+        if (!process?.dead) void this.callEntity('signal', id, operation, input);
       },
       purgeInstanceHistoryBy: async () => {},
     };
@@ -183,14 +188,11 @@ export class App {
   }
 
   private boot(index: number): Process {
-    let lastDeletion = 0;
     return new Process(this.sim, (request, process) => {
       const { writer } = process;
-      if (request.method === 'DELETE') lastDeletion = Date.now();
       const sending = this.network.send(request, `p${index}`, writer);
       if (this.callsToCrash-- === 0) {
         this.note(`p${index} dies`);
-        this.referee.revocationCutShort ||= lastDeletion >= writer.since;
         process.die();
         this.processes[index] = this.boot(index);
       }

@@ -76,7 +76,16 @@ const SLIPS = [
   /** To one rule. */
   step(10, 'slip', {
     which,
-    kind: pick('tagTypo', 'scopeCutShort', 'conditionLost', 'otherCondition', 'otherRole', 'otherTarget', 'removed'),
+    kind: pick(
+      'tagTypo',
+      'renamedTagTypo',
+      'scopeCutShort',
+      'conditionLost',
+      'otherCondition',
+      'otherRole',
+      'otherTarget',
+      'removed',
+    ),
   }),
   step(2, 'undoEdit', {}),
   /** A write that changes nothing that a rule looks at. */

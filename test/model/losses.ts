@@ -120,7 +120,13 @@ export class Losses {
     const mistyped = this.past
       .policies(since)
       .every((rules) => rules.some(({ name, tiers }) => name === ruleOf(row) && tiers.includes('wbe')));
-    return mistyped && 'its rule matches nothing';
+    if (mistyped) return 'its rule matches nothing';
+    const renamed = this.past.views(row.principalId, since).every(({ rules, machines }) => {
+      const meant = rules.filter(({ name, tiers }) => name === `${ruleOf(row)}-new` && tiers.includes('wbe'));
+      const mended = meant.map((rule) => ({ ...rule, tiers: ['web'] }));
+      return conditionsByGrant(mended, machines).has(grantOf(row));
+    });
+    return renamed && 'its renamed rule is mistyped';
   }
 
   private count(allowance: unknown, principal: string, windowMs: number, breach: string) {

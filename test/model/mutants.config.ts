@@ -75,6 +75,20 @@ const MUTANTS = [
     breach: 'revoked before its replacement',
   },
   {
+    without: 'the hold on a rule that is renamed and mistyped',
+    file: 'src/reconcile/guard/verdict.ts',
+    from: 'is wider` : typo;',
+    to: 'is wider` : undefined;',
+    breach: 'its renamed rule is mistyped',
+  },
+  {
+    without: 'the line before a write',
+    file: 'src/reconcile/execute/execute.ts',
+    from: 'context.announce?.(recordOf(context, step.change));',
+    to: '',
+    breach: 'no audit record',
+  },
+  {
     without: 'the audit of a write',
     file: 'src/reconcile/execute/audit.ts',
     from: "outcome.ended === 'done' || (earlier",

@@ -29,6 +29,7 @@ export function afterSlip(rules: readonly Rule[], { which, kind }: Extract<Actio
     if (index !== which % rules.length) return rule;
     const edits: Record<typeof kind, Partial<Rule> | undefined> = {
       tagTypo: { tiers: ['wbe'] },
+      renamedTagTypo: { name: `${rule.name}-new`, tiers: ['wbe'] },
       scopeCutShort: { target: 'vaultGroup' },
       conditionLost: { condition: undefined },
       otherCondition: { condition: CONDITIONS.find((each) => each !== rule.condition) },

@@ -17,8 +17,6 @@ export class Referee {
   readonly foreign = new Set<string>();
   /** The kinds of listing that have claimed to be complete and were not. */
   readonly emptyListings = new Set<string>();
-  /** Whether a process has died in a pass that had begun to revoke. */
-  revocationCutShort = false;
   /** Whether any run has reported a hold. */
   braked = false;
   private readonly losses: Losses;
@@ -147,11 +145,9 @@ export class Referee {
         ({ id, principal }) =>
           principal === principalId && description?.toLowerCase().includes(`"${id.toLowerCase()}"`),
       );
-    // Only the pass that deleted an assignment knows to look for the principal's other holders. And a conflict
-    // between two holders leaves nothing behind by which the one's event could lead to the other.
+    // A conflict between two holders leaves nothing behind by which the one's event could lead to the other.
     const excused = (grant: string) =>
-      past.hasWandered(grant.split(' ')[0]) &&
-      (this.revocationCutShort || past.moments.some((then) => conflictsIn(then).includes(grant)));
+      past.hasWandered(grant.split(' ')[0]) && past.moments.some((then) => conflictsIn(then).includes(grant));
     this.compare('without a sweep', madeForLiving, excused);
   }
 

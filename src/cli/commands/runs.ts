@@ -57,8 +57,8 @@ async function specOf(options: RunOptions, operands: string[]): Promise<RunSpec>
   const hints = [...named, ...aboutTypes(heard, typesIn(await loadPolicy(options)))];
   if (hints.length === 0) console.error('The events name nothing that Rolecall acts on.');
   if (hints.some(({ look }) => look === 'everywhere')) return spec;
-  const { resourceIds, deleted } = resourcesIn(hints);
-  return { ...spec, resourceIds, deleted };
+  const { resourceIds, deleted, mayHaveMoved } = resourcesIn(hints);
+  return { ...spec, resourceIds, deleted, mayHaveMoved };
 }
 
 function hasWork({ counts, findings }: RunResult): boolean {

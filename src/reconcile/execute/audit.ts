@@ -1,5 +1,5 @@
 /** One audit record for each write, also for one whose reply was lost and whose effect shows only in a later pass. */
-import { identityOf, type Change } from '../change.ts';
+import { identityOf, type AuditRecord, type Change } from '../change.ts';
 import type { Context } from '../context.ts';
 import type { Outcome, Plan, Step } from '../kinds/kind.ts';
 import type { Table } from '../progress.ts';
@@ -9,9 +9,13 @@ const MOST_UNCONFIRMED = 200;
 
 const unconfirmedIn = ({ progress }: Context): Table<Pick<Step, 'key' | 'change'>> => progress.table('unconfirmed');
 
-function record({ audit, input, policy, made }: Context, { key, change }: Pick<Step, 'key' | 'change'>): Change {
-  if (change.action === 'create') made.add(key);
-  audit({ time: new Date().toISOString(), run: input.runId, policy: policy.hash, ...change });
+export function recordOf({ input, policy }: Context, change: Change): AuditRecord {
+  return { time: new Date().toISOString(), run: input.runId, policy: policy.hash, ...change };
+}
+
+function record(context: Context, { key, change }: Pick<Step, 'key' | 'change'>): Change {
+  if (change.action === 'create') context.made.add(key);
+  context.audit(recordOf(context, change));
   return change;
 }
 

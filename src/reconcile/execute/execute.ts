@@ -8,11 +8,12 @@
 import { Arm } from '../../azure/arm.ts';
 import { keyOf, rootOf, type ResourceId } from '../../azure/ids.ts';
 import { NO_ROOM } from '../../azure/remedies.ts';
+import { typeOf } from '../../azure/types.ts';
 import { groupBy } from '../../group-by.ts';
 import type { Change, Finding } from '../change.ts';
 import type { Context } from '../context.ts';
-import type { ReadyStep } from '../kinds/kind.ts';
-import { auditWrite } from './audit.ts';
+import type { Outcome, ReadyStep } from '../kinds/kind.ts';
+import { auditWrite, recordOf } from './audit.ts';
 import type { Checks } from './checks.ts';
 
 export type GuardedStep = ReadyStep & { confirm: ResourceId[] };
@@ -48,6 +49,18 @@ function urgencyOf(steps: GuardedStep[]): 'revoking' | 'granting' | 'upkeep' {
   return steps.every(({ upkeep }) => upkeep) ? 'upkeep' : 'granting';
 }
 
+/** Whether another resource may come to have the principal while it is revoked. A deleted machine's is gone for good. */
+function mayCross({ removal, change }: GuardedStep): boolean {
+  if (!removal?.resource || !removal.principal || removal.edit) return false;
+  return change.cause !== 'gone' || typeOf(removal.resource.type).sharesIdentity === true;
+}
+
+async function send(context: Context, step: GuardedStep): Promise<Outcome> {
+  if (mayCross(step)) await context.beforeRevoking?.();
+  context.announce?.(recordOf(context, step.change));
+  return step.apply(context, step);
+}
+
 export async function execute(context: Context, steps: GuardedStep[], checks: Checks): Promise<Executed> {
   const { input, partition, queues, stop } = context;
   const executed: Executed = {
@@ -74,7 +87,7 @@ export async function execute(context: Context, steps: GuardedStep[], checks: Ch
     const unmet = step.needs?.find(({ key }) => !done.has(key) && (planned.has(key) || !context.made.has(key)));
     if (unmet) return void executed.findings.push(unmet.otherwise);
     executed.attempted.push(step);
-    const outcome = await step.apply(lane, step);
+    const outcome = step.foresee() ?? (await send(lane, step));
     const change = auditWrite(context, step, outcome);
     if (change) executed.changes.push(change);
     if (step.removal && (outcome.ended !== 'failed' || outcome.uncertain)) executed.revoked.push(step);

@@ -14,12 +14,19 @@ export interface Brake {
   holding?: boolean;
 }
 
+/** For a person's run, whose brake is its own: the rules that the app's holds, or why that is `unknown`. */
+export interface Elsewhere {
+  rules: string[];
+  unknown?: string;
+}
+
 export interface Appeal extends Seen {
   /** The losses to decide on. `losses` has those too, with any that an inspection found. */
   open: Losses[];
   /** Present once every subscription has been counted. */
   census?: Census;
   cleared: Clearance[];
+  elsewhere?: Elsewhere;
 }
 
 export type Ruling =
@@ -27,6 +34,12 @@ export type Ruling =
   | { inspect: { resourceIds: string[]; places: string[] } }
   /** One for each of `open`. */
   | { decisions: Decision[] };
+
+/** An edit's losses are counted whole, and need no memory. Those from changed resources may be the rest of a held slip. */
+function doubtAboutHolds({ holding }: Brake, { whole, elsewhere }: Appeal): string | undefined {
+  if (holding && !whole) return 'it has been on since before the upgrade';
+  return elsewhere?.unknown && `the deployed app may hold it, and could not be asked (${elsewhere.unknown})`;
+}
 
 function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decision> {
   const decisions = new Map<Losses, Decision>();
@@ -44,15 +57,18 @@ function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decisi
     ]),
   );
 
+  for (const rule of appeal.elsewhere?.rules ?? [])
+    reasons.set(rule, { is: 'hold', reason: 'the deployed app holds that rule', lasting: false });
+
   const edited = cover(reasons).filter(({ cause }) => cause === 'policy');
   for (const [losses, decision] of decideEdited(edited, appeal.census, appeal.cleared)) {
     decisions.set(losses, decision);
     if (decision.is === 'hold' && decision.lasting) reasons.set(losses.rule, decision);
   }
   const changed = cover(reasons);
-  if (brake.holding && !appeal.whole) {
-    for (const losses of changed)
-      decisions.set(losses, { is: 'hold', reason: 'it has been on since before the upgrade', lasting: false });
+  const doubt = doubtAboutHolds(brake, appeal);
+  if (doubt) {
+    for (const losses of changed) decisions.set(losses, { is: 'hold', reason: doubt, lasting: false });
     return decisions;
   }
   const recent = (allowance: string): string[] =>

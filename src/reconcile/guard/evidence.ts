@@ -11,11 +11,12 @@
  */
 import { Fault } from '../../azure/fault.ts';
 import type { ResourceId } from '../../azure/ids.ts';
-import { isLiving, type Resource } from '../../azure/resources.ts';
+import { isIdentified, isLiving, type Resource } from '../../azure/resources.ts';
 import { typeOf } from '../../azure/types.ts';
+import { oncePer } from '../../once.ts';
 import { findingOf, note, type Finding } from '../change.ts';
 import type { Removal } from '../kinds/kind.ts';
-import { areasOf, claimantsOf, isStillHeld, leadKey } from '../observe/leads.ts';
+import { areasOf, claimantsOf, isStillHeld, leadKey, searchLeftTo } from '../observe/leads.ts';
 import { hasPrincipal, listingKey, type Snapshot } from '../observe/snapshot.ts';
 
 /** Reads can lag a new resource, so its absence proves nothing about a young grant. */
@@ -23,11 +24,12 @@ export const MIN_ORPHAN_AGE_MS = 10 * 60_000;
 
 export type Fate =
   | { is: 'living' | 'moved' | 'unidentified'; holder: Resource }
-  | { is: 'gone'; why: string }
+  /** With `unless`, only a person's approval lets it go. */
+  | { is: 'gone'; why: string; unless?: Finding }
   /** Beyond what the policy speaks of, so only a person may remove it. */
   | { is: 'outside'; why: string }
-  /** `unread` if the resource itself could not be read. */
-  | { is: 'doubtful'; finding: Finding; unread?: boolean };
+  /** `unread` if the resource itself could not be read; `deferred` if the next pass looks for it. */
+  | { is: 'doubtful'; finding: Finding; unread?: boolean; deferred?: boolean };
 
 const subjectOf = ({ resource, target, place }: Removal): string => resource?.id ?? target ?? place;
 
@@ -72,6 +74,24 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
   return undefined;
 }
 
+const missingIn = oncePer(
+  (snapshot: Snapshot) =>
+    [...snapshot.readings.included.values()].filter((id) => snapshot.reading(id) === 'gone').length,
+);
+
+/** So many may have been moved by mistake, which the brake would hold. A few would pass it anyway. */
+function doubtFromNumbers(snapshot: Snapshot, removal: Removal): Finding | undefined {
+  if (missingIn(snapshot) <= snapshot.policy.maxRevoke) return undefined;
+  for (const { root, type } of areasOf(snapshot, removal)) {
+    const fault = snapshot.readings.searches.get(listingKey(root, type))?.fault;
+    if (!fault) continue;
+    const many = `more than ${snapshot.policy.maxRevoke} resources (maxRevoke) are missing`;
+    const finding = unreadable(removal, fault, `${many}, and may have moved to ${root}, whose resources`);
+    return { ...finding, remedy: `${finding.remedy} If they are deleted, pass \`--approve-revocations\`.` };
+  }
+  return undefined;
+}
+
 function fateOfMissing(snapshot: Snapshot, removal: Removal, resource: ResourceId): Fate {
   if (snapshot.places.findings.length > 0)
     return doubtful(stays(removal, 'Unconfirmed', 'it may have moved under a management group that could not be read'));
@@ -81,9 +101,10 @@ function fateOfMissing(snapshot: Snapshot, removal: Removal, resource: ResourceI
     return doubtful({ ...young, retryAfterMs: removal.createdAt + MIN_ORPHAN_AGE_MS + 1000 - snapshot.now });
   }
   const reading = snapshot.reading(resource);
-  if (!isLiving(reading)) return { is: 'gone', why: 'the resource is gone' };
+  if (!isLiving(reading))
+    return { is: 'gone', why: 'the resource is gone', unless: doubtFromNumbers(snapshot, removal) };
   // A fleet that reads as having no identity is more likely a fault than a fact, so the brake counts these.
-  if (!Object.values(reading.principals).every(Boolean)) return { is: 'unidentified', holder: reading };
+  if (!isIdentified(reading)) return { is: 'unidentified', holder: reading };
   return { is: 'gone', why: 'the resource has a new principal' };
 }
 
@@ -100,6 +121,11 @@ export function fateOf(snapshot: Snapshot, removal: Removal): Fate {
   if (reading instanceof Fault) return doubtful(unreadable(removal, reading, 'the resource'), true);
   if (heir && removal.principal && !typeOf(heir.type).sharesIdentity) return { is: 'moved', holder: heir };
   if (!reading) return doubtful(stays(removal, 'Unconfirmed', 'the resource could not be listed'), true);
+  const later = searchLeftTo(snapshot, removal);
+  if (later) {
+    const finding = stays(removal, 'LeftToSweep', 'it may have moved, and only a sweep looks in every subscription');
+    return { is: 'doubtful', finding, deferred: later === 'pass' };
+  }
   const doubt = doubtFromSearch(snapshot, removal);
   return doubt ? doubtful(doubt) : fateOfMissing(snapshot, removal, resource);
 }

@@ -20,7 +20,7 @@ export interface Guarded<S extends Step> {
   unread: { rule: string; resource: string }[];
   /** The resources of which it could not be told what they would lose. */
   unsure: string[];
-  /** The resources whose new grants wait for the next pass. */
+  /** The resources whose new grants, or the search for which, wait for the next pass. */
   deferred: string[];
 }
 
@@ -123,6 +123,7 @@ export function guard<S extends Step>(snapshot: Snapshot, steps: S[], mandate: M
       const { resource, rule = '' } = step.change;
       guarded.findings.push(verdict.finding);
       if (verdict.unread || verdict.cause === 'policy') guarded.unread.push({ rule, resource });
+      if (verdict.deferred) guarded.deferred.push(resource);
       if (!verdict.sure) guarded.unsure.push(resource);
       continue;
     }

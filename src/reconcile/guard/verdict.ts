@@ -46,14 +46,14 @@ export type Verdict =
   /** Until the brake has been asked. */
   | { is: 'hold'; why: string; cause: Cause; loss: Loss }
   /** `sure` if nothing about it was left unread. */
-  | { is: 'keep'; finding: Finding; cause?: Cause; unread?: boolean; sure?: boolean };
+  | { is: 'keep'; finding: Finding; cause?: Cause; unread?: boolean; sure?: boolean; deferred?: boolean };
 
 /** Why the policy may not take it from even one holder unasked. */
-function needsApproval({ replacements, edit }: Removal, { holder }: Circumstances): string | undefined {
+function needsApproval({ replacements, edit, typo }: Removal, { holder }: Circumstances): string | undefined {
   if (typeOf(holder.type).sharesIdentity) return `many may depend on ${holder.name}, whose identity can be shared`;
   if (edit?.wider) return 'a condition would be dropped';
   const wider = replacements.find((replacement) => replacement.wider);
-  return wider && `the replacement, ${wider.label}, is wider`;
+  return wider ? `the replacement, ${wider.label}, is wider` : typo;
 }
 
 function doubtAbout(snapshot: Snapshot, removal: Removal, { holder, fate }: Circumstances): Finding | undefined {
@@ -148,10 +148,11 @@ export function judge(snapshot: Snapshot, step: Step, removal: Removal, mandate:
   if (policy.rules.length === 0 && mandate.approves(step))
     return { is: 'go', why: 'the policy has no rules', cause: 'policy', confirm: [] };
   const fate = fateOf(snapshot, removal);
-  if (fate.is === 'doubtful') return { is: 'keep', finding: fate.finding, unread: fate.unread };
+  if (fate.is === 'doubtful') return { ...fate, is: 'keep' };
   if (fate.is === 'outside') return judgeOutside(snapshot, step, removal, fate.why, mandate);
   if (fate.is === 'gone') {
     if (removal.doubt) return { is: 'keep', finding: stays(removal, 'Unconfirmed', removal.doubt) };
+    if (fate.unless && !mandate.approves(step)) return { is: 'keep', finding: fate.unless };
     return { is: 'go', why: fate.why, cause: 'gone', confirm: [removal.resource ?? [], removal.heir ?? []].flat() };
   }
   const rule = ruleNamed(policy, step.change.rule);

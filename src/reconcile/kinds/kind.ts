@@ -38,6 +38,8 @@ export interface Removal extends Lead {
   doubt?: string;
   /** Those that are yet to be made. */
   replacements: Replacement[];
+  /** In words: its rule is not in the policy, and another would give the same role but for a typo. */
+  typo?: string;
   /** What to say of another resource that waits for it to go. */
   blocks?: Finding;
   /** Only its condition changes. */
@@ -111,10 +113,13 @@ export interface Kind<Current, Detail> {
   /** Pure. */
   plan: (snapshot: Snapshot, current: Current) => Plan<Step<Detail>>;
   apply: (context: Context, step: Step<Detail>, current: Current) => Promise<Outcome>;
+  /** The refusal that a write is bound to meet, so that it need not be sent. */
+  foresee?: (step: Step<Detail>, current: Current) => Outcome | undefined;
   needs?: (policy: Policy) => Need[];
 }
 
 export interface ReadyStep extends Step {
+  foresee: () => Outcome | undefined;
   /** Takes the step as the guard left it. */
   apply: (context: Context, step: Step) => Promise<Outcome>;
 }
@@ -137,7 +142,10 @@ export function defineKind<Current, Detail>(kind: Kind<Current, Detail>): AnyKin
       leads: kind.leads?.(snapshot, current) ?? [],
       plan() {
         const plan = kind.plan(snapshot, current);
-        return { ...plan, steps: plan.steps.map((step) => ({ ...step, apply })) };
+        return {
+          ...plan,
+          steps: plan.steps.map((step) => ({ ...step, apply, foresee: () => kind.foresee?.(step, current) })),
+        };
       },
     };
   }

@@ -6,6 +6,7 @@ import { findRole, listRoles, readRole, type Role } from '../../azure/roles.ts';
 import { nearestTo } from '../../nearest.ts';
 import type { CustomRole, Policy } from '../../policy/model.ts';
 import { privilegeOf } from '../../policy/privilege.ts';
+import { servicesOf } from '../../policy/services.ts';
 import { typesIn } from '../../policy/types.ts';
 import { sleep } from '../../sleep.ts';
 import { findingOf, type Finding } from '../change.ts';
@@ -22,6 +23,7 @@ export interface KnownRole {
   name: string;
   /** The action that makes it privileged. */
   privilege?: string;
+  services: string[];
   /** One of the policy's own roles, which is yet to be created. */
   absent?: boolean;
 }
@@ -126,7 +128,14 @@ export class Catalogue {
       if (found instanceof Fault) return found;
       // Azure's copy counts too, as the app may lack the right to undo a widening.
       const privilege = privilegeOf([declared, ...(found === 'gone' ? [] : found.permissions)], types);
-      return { guid: roleGuid(owner, declared.name), name: declared.name, privilege, absent: found === 'gone' };
+      const { name } = declared;
+      return {
+        guid: roleGuid(owner, name),
+        name,
+        privilege,
+        services: servicesOf([declared]),
+        absent: found === 'gone',
+      };
     }
     const [key, scope = ''] = [keyOf(nameOrGuid), scopes[0]];
     const sought = await this.once(key, async () => this.listed.get(key) ?? this.find(nameOrGuid, scopes));
@@ -139,7 +148,8 @@ export class Catalogue {
         scope,
         Array.from(this.listed.values(), ({ name }) => name),
       );
-    return { guid: found.guid, name: found.name, privilege: privilegeOf(found.permissions, types) };
+    const { guid, name, permissions } = found;
+    return { guid, name, privilege: privilegeOf(permissions, types), services: servicesOf(permissions) };
   }
 
   private usable(key: string): ReturnType<RoleLookups['get']> {

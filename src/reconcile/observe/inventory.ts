@@ -5,13 +5,14 @@ import { Fault, OUT_OF_TIME } from '../../azure/fault.ts';
 import { keyOf, lastSegment, parseResourceId, type ResourceId } from '../../azure/ids.ts';
 import { isEmptySubscription } from '../../azure/remedies.ts';
 import { isLiving, readResource, type Reading, type Resource } from '../../azure/resources.ts';
-import type { TypeName } from '../../azure/types.ts';
+import { typeOf, type TypeName } from '../../azure/types.ts';
+import { distinct } from '../../distinct.ts';
 import { groupBy } from '../../group-by.ts';
 import { leftOutOfListing, listingFinding, type Finding } from '../change.ts';
 import type { Context } from '../context.ts';
 import { READS_AT_ONCE } from './cost.ts';
-import { areasOf, claimantsOf, leadKey, type Lead, type SearchArea } from './leads.ts';
-import { searchFor } from './search.ts';
+import { areasOf, claimantsOf, leadKey, searchLeftTo, type Lead, type SearchArea } from './leads.ts';
+import { joinSearches, searchFor } from './search.ts';
 import {
   hasPrincipal,
   homeOf,
@@ -36,9 +37,9 @@ export async function listTypes(
 }
 
 export async function readAll(arm: Arm, ids: ResourceId[]): Promise<Map<string, Reading>> {
-  const distinct = new Map(ids.map((id) => [id.key, id]));
+  const byKey = new Map(ids.map((id) => [id.key, id]));
   return new Map(
-    await Promise.all(Array.from(distinct, async ([key, id]) => [key, await readResource(arm, id)] as const)),
+    await Promise.all(Array.from(byKey, async ([key, id]) => [key, await readResource(arm, id)] as const)),
   );
 }
 
@@ -97,9 +98,10 @@ export class Inventory {
     await this.include([...ids, ...this.namesakes(ids)]);
     const missed = this.snapshot();
     // No search can make up for a resource that could not be read.
-    const read = leads.filter(({ resource }) => {
+    const read = leads.filter((lead) => {
+      const { resource } = lead;
       const reading = resource && missed.within(resource.id) === 'yes' ? missed.reading(resource) : 'gone';
-      return reading !== undefined && !(reading instanceof Fault);
+      return reading !== undefined && !(reading instanceof Fault) && !searchLeftTo(missed, lead);
     });
     // After the resource was missed: one that moved between two earlier listings would be in neither.
     await this.search([...new Set(read.map((lead) => areasOf(missed, lead)))].flat(), leads);
@@ -118,16 +120,30 @@ export class Inventory {
     return this.snapshot();
   }
 
+  /**
+   * A cluster that shares the identity may be moving just now, so those listings are made twice:
+   *
+   *   subscription 2 is listed      the cluster moves from 1 to 2      subscription 1 is listed
+   */
   private async search(areas: SearchArea[], leads: Lead[]): Promise<void> {
-    const { partition, input } = this.context;
     for (const { principal } of leads) if (principal) this.sought.add(principal);
-    const distinct = [...new Map(areas.map((area) => [listingKey(area.root, area.type), area]))];
-    const reads = distinct.map(([, area]) => ({
+    const first = await this.searchOnce(areas);
+    const shared = areas.filter(({ type, optional }) => !optional && typeOf(type).sharesIdentity);
+    const failed = shared.some(({ root, type }) => first.get(listingKey(root, type))?.fault);
+    const again = !failed && distinct(shared.map(({ root }) => root)).length > 1;
+    const second = await this.searchOnce(again ? shared : []);
+    for (const [key, search] of first) this.searches.set(key, joinSearches(search, second.get(key)));
+  }
+
+  private async searchOnce(areas: SearchArea[]): Promise<Map<string, Search>> {
+    const { partition, input } = this.context;
+    const each = [...new Map(areas.map((area) => [listingKey(area.root, area.type), area]))];
+    const reads = each.map(([, area]) => ({
       own: area.root === partition.root,
       read: searchFor(this.context, area, this.sought),
     }));
     const found = await gather(input.state.hurried, reads, TOO_SLOW);
-    for (const [index, [key]] of distinct.entries()) this.searches.set(key, found[index] ?? TOO_SLOW);
+    return new Map(each.map(([key], index) => [key, found[index] ?? TOO_SLOW]));
   }
 
   /** A move keeps the name, and the run may have been told of the new id before any listing shows it. */

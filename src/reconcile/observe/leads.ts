@@ -1,10 +1,10 @@
 /** A principal can outlive its resource's id, by a move, or be shared. This says where another holder could be. Pure. */
 import type { ResourceId } from '../../azure/ids.ts';
-import { isLiving, type Resource } from '../../azure/resources.ts';
+import { isIdentified, isLiving, type Resource } from '../../azure/resources.ts';
 import { SHORT_NAMES, typeOf, type TypeName } from '../../azure/types.ts';
 import { oncePer } from '../../once.ts';
 import type { Rule } from '../../policy/model.ts';
-import { hasPrincipal, homeOf, listingKey, type Snapshot } from './snapshot.ts';
+import { hasPrincipal, homeOf, listingKey, type Partition, type Snapshot } from './snapshot.ts';
 
 /** Something of ours that nothing seems to desire, and whose holder must therefore be looked for. */
 export interface Lead {
@@ -23,12 +23,12 @@ export interface Lead {
 export interface SearchArea {
   root: string;
   type: TypeName;
-  /** No rule could give the same there, so a failed search is no reason to keep it. */
+  /** No rule could give the same there. A holder there would lose it too, but the brake would count that. */
   optional?: boolean;
 }
 
-/** In an estate of up to so many subscriptions, a missing resource is looked for in all of them. */
-const SEARCHED_WHOLE = 32;
+/** In a larger estate, a search of every subscription costs too much to be made for each partition or event. */
+const SEARCHED_AT_ONCE = 32;
 
 const SHARING_TYPES: TypeName[] = SHORT_NAMES.filter((type) => typeOf(type).sharesIdentity);
 
@@ -40,6 +40,21 @@ export function isStillHeld(snapshot: Snapshot, { resource, principal }: Lead): 
   return principal ? hasPrincipal(reading, principal) : isLiving(reading);
 }
 
+/** Whether it may have moved anywhere. An event can say that it was deleted, and one that only lacks its identity is still there. */
+function isUnaccountedFor(snapshot: Snapshot, lead: Lead): boolean {
+  const { resource, principal } = lead;
+  if (!resource || !principal || isStillHeld(snapshot, lead)) return false;
+  const reading = snapshot.reading(resource);
+  return !snapshot.partition.deleted?.includes(resource.key) && (!isLiving(reading) || isIdentified(reading));
+}
+
+/** To what its search is left, if it is not made now. */
+export function searchLeftTo(snapshot: Snapshot, lead: Lead): Partition['leavesSearchTo'] {
+  const { places, partition } = snapshot;
+  const costly = places.subscriptions.length > SEARCHED_AT_ONCE && isUnaccountedFor(snapshot, lead);
+  return costly && snapshot.within(lead.resource?.id ?? '') === 'yes' ? partition.leavesSearchTo : undefined;
+}
+
 const areasKnown = oncePer<Snapshot, Map<string, SearchArea[]>>(() => new Map());
 
 /** The listings that must be complete before it can go. */
@@ -48,9 +63,8 @@ export function areasOf(snapshot: Snapshot, lead: Lead, stillHeld = isStillHeld(
   const shared = principal && resource && typeOf(resource.type).sharesIdentity;
   if ((stillHeld && !shared) || !(principal ?? lead.passesTo)) return [];
   const home = resource && homeOf(resource);
-  const { places, partition } = snapshot;
-  const missing = principal && resource && !stillHeld && !partition.deleted?.includes(resource.key);
-  const wide = Boolean(missing) && places.subscriptions.length <= SEARCHED_WHOLE;
+  const { places } = snapshot;
+  const wide = isUnaccountedFor(snapshot, lead);
   const key = `${home} ${resource?.type} ${place} ${stillHeld} ${wide} ${Boolean(principal)}`;
   const known = areasKnown(snapshot).get(key);
   if (known) return known;

@@ -7,7 +7,7 @@
  *   9 s   an event: the same again. Its run ends, as the sleeping one will see whatever it would have
  *   125 s the sleeping run reads the machine and its assignments
  */
-import { fingerprint, type Resource } from '../../azure/resources.ts';
+import { fingerprint, isIdentified, type Resource } from '../../azure/resources.ts';
 import { digest } from '../mark.ts';
 
 /** A range, or the checks of a whole fleet would come due together. */
@@ -26,7 +26,6 @@ interface Entry {
 }
 
 const stateOf = (policy: string, resource: Resource): string => digest(policy + fingerprint(resource));
-const isIdentified = ({ principals }: Resource): boolean => Object.values(principals).every(Boolean);
 
 export class Repeats {
   /** By key, oldest first. */

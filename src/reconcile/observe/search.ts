@@ -12,6 +12,21 @@ import { listingKey, type Search } from './snapshot.ts';
 /** Nothing can move into these. */
 const hidesNothing = (fault: Fault): boolean => isEmptySubscription(fault) || isDisabledSubscription(fault);
 
+function searchOf(resources: Resource[], fault: Fault | undefined): Search {
+  const byPrincipal = new Map<string, Resource[]>();
+  for (const resource of resources) {
+    for (const principal of principalsOf(resource))
+      byPrincipal.set(principal, [...(byPrincipal.get(principal) ?? []), resource]);
+  }
+  return { resources, byPrincipal, fault };
+}
+
+/** Whoever either of them shows. */
+export function joinSearches(first: Search, second: Search | undefined): Search {
+  if (!second) return first;
+  return { ...second, ...searchOf([...first.resources, ...second.resources], first.fault ?? second.fault) };
+}
+
 /** Keeps only the holders of `principals`, since a search may cover the whole estate. */
 export function searchFor(
   { sharedArm, places, memory }: Context,
@@ -25,14 +40,9 @@ export function searchFor(
     const resources = [...own.rows, ...generic.rows].filter(
       (resource) => typeOf(type).sharesIdentity || isSought(resource),
     );
-    const byPrincipal = new Map<string, Resource[]>();
-    for (const resource of resources) {
-      for (const principal of principalsOf(resource))
-        byPrincipal.set(principal, [...(byPrincipal.get(principal) ?? []), resource]);
-    }
     // Not every provider lists a whole subscription.
     const unlistable = !typeOf(type).apiVersion && [400, 404, 405].includes(own.fault?.status ?? 0);
     const fault = [unlistable ? undefined : own.fault, generic.fault].find((each) => each && !hidesNothing(each));
-    return { resources, byPrincipal, fault };
+    return searchOf(resources, fault);
   });
 }

@@ -15,6 +15,8 @@ export interface Partition {
   within?: string[];
   /** The keys of the resources that events called deleted, and so not moved. */
   deleted?: string[];
+  /** Who searches a large estate for a missing resource: the next pass, once for all partitions; or the next sweep. */
+  leavesSearchTo?: 'pass' | 'sweep';
 }
 
 export interface ResourceListing {

@@ -6,6 +6,7 @@ import {
   DENIED,
   DOWN,
   identity,
+  keys,
   MINUTE,
   NOW,
   removalOf,
@@ -79,6 +80,17 @@ describe('a fate that is known', () => {
     });
     expect(fates).toEqual(['gone', 'doubtful']);
   });
+
+  it.each([
+    ['more than maxRevoke are missing, and it failed', 1, DOWN, [DOWN.code, saying(`may have moved to ${SUB2}`)]],
+    ['maxRevoke are', 2, DOWN, undefined],
+    ['more are, and it did not', 1, undefined, undefined],
+  ])('such a search matters or not when %s', (_, maxRevoke, fault, expected) => {
+    const snapshot = snapshotOf({ maxRevoke, read: [[a, 'gone'], [vm('b'), 'gone'], [vm('c')]] });
+    snapshot.readings.searches.get(`${SUB2} ${a.type}`).fault = fault;
+    const { unless } = fateOf(snapshot, removalOf(a, { reachedBy: () => false }));
+    expect(unless && [unless.code, unless.message]).toEqual(expected);
+  });
 });
 
 describe('when in doubt it stays, and is named', () => {
@@ -105,6 +117,15 @@ describe('when in doubt it stays, and is named', () => {
   ])('%s', (_, seen, more, code, text, unread) => {
     const finding = { resource: (more.resource ?? a).id, code, message: saying(text) };
     expect(fate(seen, more)).toMatchObject({ is: 'doubtful', finding, unread });
+  });
+
+  it.each([
+    ['pass', true],
+    ['sweep', false],
+  ])('a large estate is searched by the next %s', (leavesSearchTo, deferred) => {
+    const scopes = [SUB, ...keys(32).map((key) => `/subscriptions/${key}`)];
+    const finding = { code: 'LeftToSweep', message: saying('may have moved') };
+    expect(fate({ scopes, partition: { root: SUB, leavesSearchTo } }, {})).toMatchObject({ finding, deferred });
   });
 
   it('says when a young grant will be old enough', () =>

@@ -1,10 +1,11 @@
 import { expect, it } from 'vitest';
-import { areasOf, claimantsOf, isStillHeld, leadKey } from '../../../src/reconcile/observe/leads.ts';
+import { areasOf, claimantsOf, isStillHeld, leadKey, searchLeftTo } from '../../../src/reconcile/observe/leads.ts';
 import { cluster, DOWN, identity, keys, removalOf, rule, snapshotOf, SUB, SUB2, vm } from '../builder.ts';
 
 const [a, b, u] = [vm(), vm('b'), identity()];
 const moved = vm('a', { group: `${SUB2}/resourceGroups/new` });
 const rebuilt = vm('a', { principals: { own: 'new' } });
+const bare = vm('a', { principals: { own: undefined } });
 const [local, connection] = [
   { reachedBy: () => false },
   { principal: undefined, passesTo: ({ name }) => name === 'b' },
@@ -41,12 +42,7 @@ it.each([
     local,
     areas(SUB, VM),
   ],
-  [
-    'only at home, in a large estate',
-    { scopes: [SUB, ...keys(32).map((key) => `/subscriptions/${key}`)] },
-    local,
-    areas(SUB, VM),
-  ],
+  ['only at home, for one that lacks its identity', { listed: [bare] }, local, areas(SUB, VM)],
   ['at home, even with no rule', { rules: [] }, connection, areas(SUB, VM)],
   ['where the grant lies', {}, { ...local, place: SUB2 }, [...areas(SUB, VM), ...areas(SUB2, VM)]],
   [
@@ -62,6 +58,21 @@ it.each([
     areas(SUB, VM, IDENTITY, CLUSTER),
   ],
 ])('searches %s', (_, seen, more, expected) => expect(areasOf(snapshotOf(seen), removalOf(a, more))).toEqual(expected));
+
+const estateOf = (size) => ({ scopes: [SUB, ...keys(size - 1).map((key) => `/subscriptions/${key}`)] });
+const partition = { root: SUB, leavesSearchTo: 'pass' };
+
+it.each([
+  ['a missing holder, among 33 subscriptions', estateOf(33), {}, 'pass'],
+  ['a rebuilt one', { ...estateOf(33), listed: [rebuilt] }, {}, 'pass'],
+  ['a missing holder, among 32', estateOf(32), {}, undefined],
+  ['one that is there', { ...estateOf(33), listed: [a] }, {}, undefined],
+  ['one that was deleted', { ...estateOf(33), partition: { ...partition, deleted: [a.key] } }, {}, undefined],
+  ['one outside `scopes`', estateOf(33), { resource: moved }, undefined],
+  ['the holder of a connection', estateOf(33), connection, undefined],
+])('the search for %s is made now or later', (_, seen, more, expected) =>
+  expect(searchLeftTo(snapshotOf({ partition, ...seen }), removalOf(a, more))).toBe(expected),
+);
 
 it('does not take the areas of one lead for those of another', () => {
   const snapshot = snapshotOf({ listed: [u], rules: [] });

@@ -118,9 +118,7 @@ export class Writer {
     if (present instanceof Fault) return refused(present, change.resource, consequence);
     const assignment = present ? { ...present, description: detail.assignment.description } : detail.assignment;
 
-    const fault = creates
-      ? (this.refusals.foresee(assignment) ?? (await this.create(assignment, record)))
-      : await this.write(assignment);
+    const fault = await (creates ? this.create(assignment, record) : this.write(assignment));
     if (creates) this.refusals.noteGrant(assignment, fault);
     else if (!fault) record(assignment);
     if (!fault) return DONE;

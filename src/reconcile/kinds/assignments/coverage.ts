@@ -1,6 +1,6 @@
 /** Where a round must list assignments, and whose. An event that changes nothing costs the same in any estate. */
 import { isManagementGroup, rootOf, type ResourceId } from '../../../azure/ids.ts';
-import { isLiving, principalsOf } from '../../../azure/resources.ts';
+import { isIdentified, isLiving, principalsOf } from '../../../azure/resources.ts';
 import { isQuarantined } from '../../../policy/match.ts';
 import type { Context } from '../../context.ts';
 import { worthListing } from '../../observe/cost.ts';
@@ -49,7 +49,7 @@ function mayHaveLeftovers({ input, memory }: Context, snapshot: Snapshot, id: Re
     .matched.some(({ grants }) => grants.some(({ identity }) => !reading.principals[identity]));
   return input.source === 'event' && input.state.wave === 0
     ? memory.repeats.mayHaveLostIdentity(reading, needed)
-    : !Object.values(reading.principals).every(Boolean);
+    : !isIdentified(reading);
 }
 
 export function coverageOf(context: Context, snapshot: Snapshot): Coverage {

@@ -5,7 +5,7 @@ import type { Grant, Rule } from '../../../policy/model.ts';
 import { fill } from '../../../policy/placeholders.ts';
 import { UserError } from '../../../user-error.ts';
 import type { Finding } from '../../change.ts';
-import { basisOf, type Basis } from '../../mark.ts';
+import { basisOf, digest, type Basis } from '../../mark.ts';
 import type { Snapshot } from '../../observe/snapshot.ts';
 
 /** One grant of one rule, for one resource. Its role is not yet resolved. */
@@ -16,6 +16,27 @@ export interface DesiredGrant {
   grant: Grant;
   principal: string;
   scope: string;
+  /** All the rules that match the resource. */
+  matched: Rule[];
+}
+
+/** A mark has room for so many. */
+const MOST_BESIDE = 16;
+
+export const digestOf = (rule: Rule, { identity, role, scope }: Grant): string =>
+  digest([rule.name, identity, role, scope].join(' ').toLowerCase());
+
+/** For its mark: the resource's other grants. What was desired beside it does not replace it later. */
+export function besideOf({ matched, rule, grant }: DesiredGrant): string | undefined {
+  const others = matched
+    .slice(0, MOST_BESIDE + 1)
+    .flatMap((each) => each.grants.flatMap((other) => (each === rule && other === grant ? [] : { each, other })));
+  return (
+    others
+      .slice(0, MOST_BESIDE)
+      .map(({ each, other }) => digestOf(each, other))
+      .join(' ') || undefined
+  );
 }
 
 export interface Desired {
@@ -51,7 +72,7 @@ function noIdentity({ id, type, awaitsIdentity }: Resource, { identity }: Grant)
 }
 
 function addGrants(desired: Desired, snapshot: Snapshot, resource: Resource, rule: Rule): void {
-  const basis = basisOf(rule, resource);
+  const about = { resource, rule, basis: basisOf(rule, resource), matched: snapshot.rulesFor(resource).matched };
   for (const grant of rule.grants) {
     const principal = resource.principals[grant.identity]?.toLowerCase();
     if (!principal) {
@@ -62,11 +83,11 @@ function addGrants(desired: Desired, snapshot: Snapshot, resource: Resource, rul
       const scope = fill(grant.scope, resource, rule);
       const inside = snapshot.within(scope);
       if (inside === 'no') throw new UserError(`${scope} lies outside the policy's scopes.`);
-      if (inside === 'yes') desired.grants.push({ resource, rule, basis, grant, principal, scope });
+      if (inside === 'yes') desired.grants.push({ ...about, grant, principal, scope });
       else desired.unsure.add(principal);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      desired.misdirected.push({ resource, rule, basis, grant, principal, scope: '' });
+      desired.misdirected.push({ ...about, grant, principal, scope: '' });
       desired.findings.push({
         level: 'failed',
         resource: resource.id,

@@ -21,6 +21,7 @@ function kindOf(planning: Pick<Assignments, 'plan' | 'leads'>, more: typeof miss
       const [read, complete, refusals] = [openCurrent(context, journal), more(context), new Refusals()];
       return async (snapshot) => ({ ...(await complete(await read(snapshot))), refusals });
     },
+    foresee: (step, { refusals }) => refusals.foresee(step),
     apply: (context, step, { refusals, listedAt }) => new Writer(context, step, journal, refusals).apply(listedAt),
   });
 }

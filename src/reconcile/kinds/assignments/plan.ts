@@ -21,7 +21,7 @@ import { roleFinding, type KnownRole } from '../../observe/catalogue.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import type { Plan, Step } from '../kind.ts';
 import { tripleFor, type Current } from './current.ts';
-import type { DesiredGrant } from './desired.ts';
+import { besideOf, type DesiredGrant } from './desired.ts';
 import { changeOf, conditionConflict, conditionDigest, sameCondition, type Detail } from './detail.ts';
 import { otherOwners } from './other-owners.ts';
 import { describe, tripleOf, type CurrentAssignment } from './ownership.ts';
@@ -45,7 +45,8 @@ export function grantStep(
   current?: CurrentAssignment,
 ): Step<Detail> {
   const { resource, rule, basis, principal, scope, grant } = desired;
-  const fields = { resource: resource.id, rule: rule.name, ...basis, condition: conditionDigest(grant.condition) };
+  const [condition, beside] = [conditionDigest(grant.condition), besideOf(desired)];
+  const fields = { resource: resource.id, rule: rule.name, ...basis, condition, beside };
   const assignment: Assignment = {
     name: current?.name ?? '',
     scope: current?.scope ?? scope,

@@ -11,6 +11,7 @@ import type { Current } from './current.ts';
 import type { DesiredGrant } from './desired.ts';
 import { changeOf, type Detail } from './detail.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
+import { typoTest } from './renames.ts';
 import { contains, Successors, type Lacking } from './successors.ts';
 
 /** As long as a run that replaces a grant could still be about to delete the old one. */
@@ -62,7 +63,7 @@ function removalOf(
   related: Successors,
   old: CurrentAssignment,
   replaced: Map<Step<Detail>, string[]>,
-): Step<Detail> {
+): Step<Detail> & { removal: Removal } {
   const { scope, principal, createdAt, mark, triple } = old;
   const lead = leadOf(current, old);
   const lacking = related.replacing(old);
@@ -131,7 +132,11 @@ export function planRemovals(
   if (current.undesired.length === 0) return grants;
   const related = new Successors(snapshot, current, lacking);
   const replaced = new Map<Step<Detail>, string[]>();
-  const removals = current.undesired.map((old) => removalOf(snapshot, current, related, old, replaced));
+  const typoFor = typoTest(snapshot, related);
+  const removals = current.undesired.map((old) => {
+    const step = removalOf(snapshot, current, related, old, replaced);
+    return { ...step, removal: { ...step.removal, typo: typoFor(old, step.removal) } };
+  });
   const marked = grants.map((step) => {
     const triples = replaced.get(step);
     return triples ? markedAsReplacing(step, triples) : step;

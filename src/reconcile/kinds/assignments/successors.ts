@@ -4,15 +4,18 @@ import { Fault } from '../../../azure/fault.ts';
 import { isManagementGroup, isUnder, keyOf, rootOf } from '../../../azure/ids.ts';
 import { groupBy } from '../../../group-by.ts';
 import { ruleNamed } from '../../../policy/match.ts';
+import type { KnownRole } from '../../observe/catalogue.ts';
 import type { Lead } from '../../observe/leads.ts';
 import { hasPrincipal, type Snapshot } from '../../observe/snapshot.ts';
 import type { Step } from '../kind.ts';
 import { tripleFor, type Current } from './current.ts';
-import type { DesiredGrant } from './desired.ts';
+import { digestOf, type DesiredGrant } from './desired.ts';
 import type { Detail } from './detail.ts';
 import type { CurrentAssignment } from './ownership.ts';
 
 const TYPO_DISTANCE = 3;
+
+const firstWord = (name: string): string => keyOf(name).split(' ', 1).join('');
 
 /** A desired grant that is not there. It has a step if it can be made. */
 export interface Lacking {
@@ -41,12 +44,16 @@ export class Successors {
     this.desired = groupBy(current.desired.grants, ({ principal }) => principal);
   }
 
-  nameOf({ role }: CurrentAssignment): string | undefined {
-    const known = this.current.roles.get(role);
-    return known instanceof Fault ? undefined : known?.name;
+  private roleOf({ role }: { role: string }): KnownRole | undefined {
+    const known = this.current.roles.get(keyOf(role));
+    return known instanceof Fault ? undefined : known;
   }
 
-  sameRole({ grant }: DesiredGrant, old: CurrentAssignment): boolean {
+  nameOf(old: CurrentAssignment): string | undefined {
+    return this.roleOf(old)?.name;
+  }
+
+  sameRole({ grant }: Pick<DesiredGrant, 'grant'>, old: CurrentAssignment): boolean {
     return [old.role, this.nameOf(old)?.toLowerCase()].includes(keyOf(grant.role));
   }
 
@@ -56,9 +63,23 @@ export class Successors {
     return this.sameRole(desired, old) || (near && !tripleFor(desired, this.current.roles));
   }
 
+  /** Whether it could serve for some of the same: its role is for the same service, or narrows one that is for all. */
+  private servesAlike({ grant, scope }: DesiredGrant, old: CurrentAssignment): boolean {
+    const [before, after] = [this.roleOf(old), this.current.roles.get(keyOf(grant.role))];
+    // What could not be looked up may be anything.
+    if (!before || !after || (after instanceof Fault && after.code !== 'RoleNotFound')) return true;
+    if (before.services.includes('*')) return contains(this.snapshot, old.scope, scope);
+    // Of a misspelt role only the name is known, and roles are named after their service.
+    if (after instanceof Fault) return firstWord(grant.role) === firstWord(before.name);
+    return before.services.some((service) => after.services.includes(service));
+  }
+
   /**
-   * Whether it could be what the assignment is meant to become: the same target; the same rule; or the same role,
-   * on a scope around the old one or under what may be the rule's new name.
+   * Whether it could be what the assignment is meant to become:
+   *
+   *   the same target, or the same rule
+   *   the same role, on a scope around the old one
+   *   the same role or one that serves alike, under what may be the rule's new name
    */
   private mayReplace(desired: DesiredGrant, old: CurrentAssignment): boolean {
     const { resource, principal, mark, scope } = old;
@@ -66,15 +87,15 @@ export class Successors {
     if (resource && resource.key !== desired.resource.key && hasPrincipal(this.snapshot.reading(resource), principal))
       return false;
     const rule = ruleNamed(this.snapshot.policy, mark?.fields.rule);
-    return (
-      desired.rule === rule ||
-      (this.meansRole(desired, old) && (!rule || contains(this.snapshot, desired.scope, scope)))
-    );
+    if (!rule) return this.meansRole(desired, old) || this.servesAlike(desired, old);
+    return desired.rule === rule || (this.meansRole(desired, old) && contains(this.snapshot, desired.scope, scope));
   }
 
   /** If a grant of its rule is near to the old one in role or scope, the rule's others have nothing to do with it. */
   replacing(old: CurrentAssignment): Lacking[] {
-    const related = this.lacking.get(old.principal)?.filter(({ desired }) => this.mayReplace(desired, old)) ?? [];
+    const isNew = ({ rule, grant }: DesiredGrant): boolean => !old.mark?.fields.beside?.includes(digestOf(rule, grant));
+    const related =
+      this.lacking.get(old.principal)?.filter(({ desired }) => this.mayReplace(desired, old) && isNew(desired)) ?? [];
     const isNear = ({ desired }: Lacking): boolean =>
       keyOf(desired.scope) === keyOf(old.scope) || this.meansRole(desired, old);
     const rule = ruleNamed(this.snapshot.policy, old.mark?.fields.rule);

@@ -6,8 +6,10 @@ import { writeMark } from '../../../../src/reconcile/mark.ts';
 import { BASIS, grant, MINUTE, NOW, rule, snapshotOf, VAULT, vm } from '../../builder.ts';
 
 const ROLES = [
-  { guid: 'g-reader', name: 'Reader' },
-  { guid: 'g-writer', name: 'Writer' },
+  { guid: 'g-reader', name: 'Reader', services: ['vaults'] },
+  { guid: 'g-writer', name: 'Writer', services: ['disks'] },
+  { guid: 'g-officer', name: 'Officer', services: ['keys', 'vaults'] },
+  { guid: 'g-any', name: 'Any', services: ['*'] },
   { guid: 'g-owner', name: 'Owner', privilege: '*' },
   { guid: 'g-custom', name: 'Custom', absent: true },
 ];

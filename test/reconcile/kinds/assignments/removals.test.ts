@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { Fault } from '../../../../src/azure/fault.ts';
 import { tripleOf } from '../../../../src/reconcile/kinds/assignments/ownership.ts';
 import { plan } from '../../../../src/reconcile/kinds/assignments/plan.ts';
 import { leads } from '../../../../src/reconcile/kinds/assignments/removals.ts';
@@ -10,6 +11,7 @@ import {
   grant,
   GROUP,
   identity,
+  keys,
   MG,
   MINUTE,
   NOW,
@@ -105,6 +107,8 @@ describe('what replaces it', () => {
     { key: expect.any(String), wider: false },
     { key: undefined, wider: false },
   ];
+  const MISSING = new Fault('RoleNotFound', 'No such role.');
+  const unknown = (role, fault) => ({ ...renamed(role, OTHER), lookups: { [role.toLowerCase()]: fault } });
   const wider = { ...made, wider: true };
   const group = (below) => ({ scopes: [SUB, SUB2, MG], hierarchy: { [MG]: below }, ...granting('Reader', MG) });
   const several = {
@@ -129,14 +133,26 @@ describe('what replaces it', () => {
     ["a renamed rule's new target", ours(), renamed('Reader', OTHER), [{ ...made, guessed: true }]],
     ['the same, with the role by its GUID', ours(), renamed('g-reader', OTHER), [made]],
     ["a renamed rule's new role", ours(), renamed('Writer'), [made]],
+    ["a renamed rule's new target and role, for the same service", ours(), renamed('Officer', OTHER), [made]],
+    [
+      "a renamed rule's role within one for every service",
+      ours({ role: 'g-any', scope: GROUP }),
+      renamed('Writer'),
+      [made],
+    ],
+    ['nothing, in the same beside it', ours({ role: 'g-any' }), renamed('Writer', OTHER), []],
+    ['nothing, in the same service under a rule that is still there', ours(), beside('Officer', OTHER), []],
     ["another rule's role on the same scope", ours(), beside('Writer'), [{ ...made, guessed: false }]],
     ["another rule's grant of the role on a wider scope", ours(), beside('Reader', GROUP), [wider]],
-    ["a renamed rule's misspelt role", ours(), renamed('Raedor', OTHER), [refused]],
-    ['nothing, in an unlike role that does not exist', ours(), renamed('Builder', OTHER), []],
+    ["a renamed rule's misspelt role", ours(), unknown('Raedor', MISSING), [refused]],
+    ['nothing, in an unlike role that does not exist', ours(), unknown('Builder', MISSING), []],
+    ['one that does not exist, but is named for the same service', ours(), unknown('Reader Plus', MISSING), [refused]],
+    ['one that could not be looked up', ours(), unknown('Builder', DOWN), [refused]],
+    ['any, if the old one could not be', ours({ role: 'g-x' }), renamed('Writer', OTHER), [made]],
     [
       'nothing, in a like role that does',
       ours(),
-      { ...renamed('Leader', OTHER), lookups: { leader: { guid: 'g' } } },
+      { ...renamed('Leader', OTHER), lookups: { leader: { guid: 'g', services: [] } } },
       [],
     ],
     ['of several, only those of its scope or role, or around it', ours(), several, [made, made, wider]],
@@ -146,6 +162,32 @@ describe('what replaces it', () => {
     ['nothing, in what another holder of the identity gets', ours({ scope: OTHER }), sharing, []],
     ["nothing, in another machine's grant", ours({ scope: OTHER }), { listed: [...retagged.listed, vm('b')] }, []],
   ])('%s', (_, old, seen, replacements) => expect(deletion([old], seen).removal).toMatchObject({ replacements }));
+
+  it.each([
+    ["another rule's", [named('web', grant()), named('db', grant('Owner'))], [named('db', grant('Owner'))], []],
+    ["its own rule's", [named('web', grant(), grant('Owner'))], [named('web', grant('Owner'))], []],
+    [
+      'one that has been edited since',
+      [named('web', grant(), grant('Owner'))],
+      [named('web', grant('Writer'))],
+      [made],
+    ],
+    [
+      'one of a rule that did not match',
+      [rule(), rule('db', { role: 'db', grants: [grant('Owner')] })],
+      [named('db', grant('Owner'))],
+      [refused],
+    ],
+  ])('is or is not a grant that stood beside it: %s', (_, before, rules, replacements) => {
+    const [{ detail }] = plan(...given([], { rules: before })).steps;
+    expect(deletion([detail.assignment], { rules }).removal).toMatchObject({ replacements });
+  });
+
+  it('a mark names at most 16 grants beside its own', () => {
+    const rules = keys(20).map((name) => named(name, grant('Reader', vault(name)), grant('Writer', vault(name))));
+    const marks = plan(...given([], { rules })).steps.map(({ detail }) => readMark(detail.assignment.description));
+    expect(marks.map(({ fields }) => fields.beside.split(' ').length)).toEqual(Array(40).fill(16));
+  });
 
   it.each([
     ['is there', ours({ role: 'g-writer' })],
@@ -201,6 +243,45 @@ describe('what replaces it', () => {
   ])('is contested or not when %s', (_, old, present, contested) => {
     const rules = [named('web', grant(), grant('Writer', OTHER), grant('Custom'))];
     expect(deletion([old, present, at('kv', 'g-custom')], { rules }).removal.contested).toBe(contested);
+  });
+});
+
+describe('a typo in what may be its rule', () => {
+  const mistyped = (name, ...grants) => rule(name, { role: 'wbe', grants: [grant('Writer'), ...grants] });
+  const found = 'rule next gives the same role, and may be mistyped: it has "wbe" where a has "web"';
+  it.each([
+    ['under another name', { rules: [rule('db', { role: 'db' }), mistyped('next', grant())] }, found],
+    ['under its own, which the brake counts', { rules: [mistyped('web', grant())] }, undefined],
+    ['that gives another role', { rules: [mistyped('next')] }, undefined],
+    [
+      'that another resource fits',
+      { rules: [mistyped('next', grant())], listed: [a, vm('b', { tags: { role: 'wbe' } })] },
+      undefined,
+    ],
+    [
+      'that matches all the same',
+      {
+        rules: [
+          rule('next', {
+            role: 'web',
+            match: { ...rule().match, tags: [['role', ['wbe', 'web']]] },
+            grants: [grant('Reader', OTHER)],
+          }),
+        ],
+      },
+      undefined,
+    ],
+    ['when its holder is gone', { rules: [mistyped('next', grant())], listed: [] }, undefined],
+  ])('%s', (_, seen, typo) => expect(deletion([ours()], seen).removal.typo).toBe(typo));
+
+  it.each([
+    [49, 2],
+    [50, 0],
+  ])('is sought for 50 holders, and one speaks for the rest: after %i others', (others, expected) => {
+    const listed = [...keys(others).map((name) => vm(name, { tags: { role: 'db' } })), a, vm('z', { tags: {} })];
+    const all = listed.map(({ id, principals }) => ours({ principal: principals.own, mark: { resource: id } }));
+    const { steps } = plan(...given(all, { listed, rules: [mistyped('next', grant())] }));
+    expect(steps.filter(({ removal }) => removal.typo === found)).toHaveLength(expected);
   });
 });
 

@@ -1,0 +1,85 @@
+/** A person's run, beside a deployed app whose brake has a memory. */
+import { describe, expect, test } from 'vitest';
+import { HOME, useInstallation } from '../rigs/installation.ts';
+import { SUB, SUB2 } from '../rigs/tenant.ts';
+import { finding, FORBIDDEN, rule, useEstate } from './estate.ts';
+
+const { sim, tenant, app, policy, machines, establish, holding, retag, ...estate } = useEstate();
+const { run, apply, followRemedy } = estate;
+const { seen, site } = useInstallation(tenant, app);
+const limited = (...rules: object[]) => policy({ scopes: [SUB, SUB2], maxRevoke: 2, rules });
+
+/** The app has let two of a slip through, and holds the other two, which alone are within the limit. */
+async function restOfSlip() {
+  limited(rule('web'), rule('db'));
+  const [web, db] = [machines(4), machines(1, 'db')];
+  await establish();
+  for (const wave of [web.slice(0, 2), web.slice(2)]) {
+    retag(wave);
+    await app.deliver();
+  }
+  expect(holding(web)).toBe(2);
+  return { web, db };
+}
+
+describe('what the app holds', () => {
+  test('is held by plan and apply too, until it is approved, while other rules go on', async () => {
+    const { web, db } = await restOfSlip();
+    retag(db);
+    expect((await run('plan')).counts).toMatchObject({ held: 4, delete: 2 });
+    expect((await apply(web[3].id)).counts).toMatchObject({ held: 2, delete: 0 });
+    const result = await apply();
+    expect([result.code, holding(web), holding(db, [])]).toEqual([1, 2, 1]);
+    expect(finding(result, 'BrakeHeld').message).toContain('the deployed app holds that rule');
+    expect([(await followRemedy(finding(result, 'BrakeHeld'))).code, holding(web, [])]).toEqual([0, 4]);
+  });
+
+  test('is held though another subscription hangs', async () => {
+    const { web } = await restOfSlip();
+    sim.intercept(({ path }, next) =>
+      path.startsWith(SUB2) && /rolecall-/.test(path) ? new Promise(() => {}) : next(),
+    );
+    expect([(await apply()).counts.held, holding(web)]).toEqual([4, 2]);
+  });
+});
+
+describe('if the app cannot be asked', () => {
+  const refuseKeys = () => (seen.listsKeys = false);
+  function hide() {
+    const topic = `${SUB}/resourceGroups/events/providers/Microsoft.EventGrid/systemTopics/all`;
+    const resourceId = `${HOME}/providers/Microsoft.ServiceBus/namespaces/bus/queues/rolecall-events`;
+    sim.addResource(topic, { properties: { source: SUB, topicType: 'Microsoft.Resources.Subscriptions' } });
+    sim.addResource(`${topic}/eventSubscriptions/ours`, {
+      properties: { destination: { properties: { resourceId } } },
+    });
+    sim.fault({ path: ({ path }) => path.startsWith(HOME), ...FORBIDDEN });
+  }
+
+  test.each([
+    ['its key may not be read', refuseKeys, 'ROLECALL_APP_KEY'],
+    ['it is stopped', () => site('Stopped'), 'is stopped'],
+    ["only the subscription's events show that it exists", hide, 'could not be listed'],
+  ])('as %s, what changed resources would lose is held', async (_, obstruct, cause) => {
+    const { web } = await restOfSlip();
+    obstruct();
+    expect(finding(await apply(), 'BrakeHeld').message).toContain(cause);
+    expect(holding(web)).toBe(2);
+  });
+
+  test("an edit's losses, which the run counts whole, and deleted machines' grants still go", async () => {
+    limited(rule('web'), rule('db'));
+    const [web, db] = [machines(2), machines(3, 'db')];
+    await establish();
+    site('Stopped');
+    limited(rule('db'));
+    for (const { id } of db) sim.delete(id);
+    expect([(await apply()).code, holding([...web, ...db], [])]).toEqual([0, 5]);
+  });
+});
+
+test('a run that takes nothing from a living resource does not ask, and one that finds no hold goes on', async () => {
+  const web = machines(2);
+  expect([(await apply()).code, seen.asked]).toEqual([0, []]);
+  retag(web);
+  expect([(await apply()).code, holding(web, []), seen.asked.length]).toEqual([0, 2, 1]);
+});
