@@ -2,9 +2,9 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { notification } from '../rigs/events.ts';
 import { SUB, SUB2 } from '../rigs/tenant.ts';
-import { codes, FORBIDDEN, MACHINE_LISTING, rule, said, useEstate } from './estate.ts';
+import { codes, finding, FORBIDDEN, MACHINE_LISTING, rule, useEstate } from './estate.ts';
 
-const { sim, app, policy, machines, establish, holding, held, apply, approve } = useEstate();
+const { sim, app, policy, machines, establish, holding, held, apply, followRemedy } = useEstate();
 const PARKED = `${SUB2}/resourceGroups/parked`;
 const OWN = { role: 'Reader', scope: '${resourceGroupId}' };
 const holders = (all) => all.filter(({ principalId }) => held(principalId).length > 0).length;
@@ -64,9 +64,10 @@ describe('while a subscription that they could have moved to cannot be read', ()
 
   test('more than maxRevoke keep their grants, and are named, until a person approves', async () => {
     const web = await missing(3);
-    expect(said(await app.sweep())).toContain(`may have moved to ${SUB2}`);
+    const swept = await app.sweep();
+    expect(swept.held[0].why).toContain(`moved to ${SUB2}`);
     expect(holders(web)).toBe(3);
-    expect([(await approve()).code, holding(web, [])]).toEqual([0, 3]);
+    expect([(await followRemedy(finding(swept, 'BrakeHeld'))).code, holding(web, [])]).toEqual([0, 3]);
   });
 
   test('fewer lose them, as the brake would allow', async () => {

@@ -42,7 +42,7 @@ const MUTANTS = [
   {
     without: "the hour's allowance",
     file: 'src/reconcile/guard/limits.ts',
-    from: 'recent(allowance).filter(',
+    from: 'recent.filter(',
     to: '[].filter(',
     breach: "past the hour's allowance",
   },

@@ -72,8 +72,11 @@ export class Referee {
         .map((each): [Held, Written] => [each, this.written.get(grantOf(each))!]);
       // A run that has just deleted the old half may put either half back.
       if (!this.lastHeld.has(grant)) this.losses.judgeCreation(after, others, writer, listedSince);
-    } else if (before.condition === written!.condition && after.condition !== before.condition)
-      this.losses.judge(before, after, written!, writer, listedSince);
+    } else if (before.condition === written!.condition && after.condition !== before.condition) {
+      // To a run whose listing cannot show it yet this is a new grant, such as a machine made a moment later would get.
+      if (written!.createdAt < writer.since - listLagMs)
+        this.losses.judge(before, after, written!, writer, listedSince);
+    }
     const createdAt = before ? written!.createdAt : Date.now();
     this.written.set(grant, { createdAt, readSince: listedSince, condition: after.condition });
     this.repeated(after, writer);

@@ -25,7 +25,7 @@ export interface Executed {
   attempted: GuardedStep[];
   /** The revocations among them that may have taken effect. */
   revoked: GuardedStep[];
-  /** The resources for which a write found the plan out of date. */
+  /** The resources for which the plan turned out to be out of date, though they read as planned. */
   stale: ResourceId[];
   /** The roots that had no room for a grant. */
   crowded: string[];
@@ -113,6 +113,9 @@ export async function execute(context: Context, steps: GuardedStep[], checks: Ch
       lane.arm,
       read.flatMap(({ confirm }) => confirm),
     );
+    const sharers = own.flatMap((step) => (checks.borneOut(step.confirm) ? [] : (step.sharers ?? [])));
+    await checks.confirm(lane.arm, sharers);
+    executed.stale.push(...sharers);
     await writeAll(lane, own, 'grant');
     await writeAll(lane, own, 'revoke');
     return own.every(({ key }) => done.has(key));

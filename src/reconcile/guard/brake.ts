@@ -100,9 +100,9 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
 
   const decided = decide({ ...before, recent }, holds, appeal);
   for (const [losses, decision] of decided) {
-    if (decision.is === 'go' && losses.cause === 'resource') recent = drawn(recent, losses, now);
-    if (decision.is !== 'hold') continue;
     const { rule, cause } = losses;
+    if (decision.is === 'go' && cause !== 'policy') recent = drawn(recent, losses, now);
+    if (decision.is !== 'hold' || cause === 'missing') continue;
     const standing = holds.find((hold) => isAbout(hold, losses) && (decision.lasting || !hold.dormant));
     if (!standing && !decision.lasting) continue;
     const fresh: Hold = {

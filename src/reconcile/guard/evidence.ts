@@ -13,7 +13,6 @@ import { Fault } from '../../azure/fault.ts';
 import type { ResourceId } from '../../azure/ids.ts';
 import { isIdentified, isLiving, type Resource } from '../../azure/resources.ts';
 import { typeOf } from '../../azure/types.ts';
-import { oncePer } from '../../once.ts';
 import { findingOf, note, type Finding } from '../change.ts';
 import type { Removal } from '../kinds/kind.ts';
 import { areasOf, claimantsOf, isStillHeld, leadKey, searchLeftTo } from '../observe/leads.ts';
@@ -24,8 +23,8 @@ export const MIN_ORPHAN_AGE_MS = 10 * 60_000;
 
 export type Fate =
   | { is: 'living' | 'moved' | 'unidentified'; holder: Resource }
-  /** With `unless`, only a person's approval lets it go. */
-  | { is: 'gone'; why: string; unless?: Finding }
+  /** It may yet live in a subscription that is `unsearched`, though no rule would give it the same there. */
+  | { is: 'gone'; why: string; unsearched?: string }
   /** Beyond what the policy speaks of, so only a person may remove it. */
   | { is: 'outside'; why: string }
   /** `unread` if the resource itself could not be read; `deferred` if the next pass looks for it. */
@@ -74,24 +73,6 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
   return undefined;
 }
 
-const missingIn = oncePer(
-  (snapshot: Snapshot) =>
-    [...snapshot.readings.included.values()].filter((id) => snapshot.reading(id) === 'gone').length,
-);
-
-/** So many may have been moved by mistake, which the brake would hold. A few would pass it anyway. */
-function doubtFromNumbers(snapshot: Snapshot, removal: Removal): Finding | undefined {
-  if (missingIn(snapshot) <= snapshot.policy.maxRevoke) return undefined;
-  for (const { root, type } of areasOf(snapshot, removal)) {
-    const fault = snapshot.readings.searches.get(listingKey(root, type))?.fault;
-    if (!fault) continue;
-    const many = `more than ${snapshot.policy.maxRevoke} resources (maxRevoke) are missing`;
-    const finding = unreadable(removal, fault, `${many}, and may have moved to ${root}, whose resources`);
-    return { ...finding, remedy: `${finding.remedy} If they are deleted, pass \`--approve-revocations\`.` };
-  }
-  return undefined;
-}
-
 function fateOfMissing(snapshot: Snapshot, removal: Removal, resource: ResourceId): Fate {
   if (snapshot.places.findings.length > 0)
     return doubtful(stays(removal, 'Unconfirmed', 'it may have moved under a management group that could not be read'));
@@ -100,12 +81,15 @@ function fateOfMissing(snapshot: Snapshot, removal: Removal, resource: ResourceI
     const young = stays(removal, 'TooYoung', 'it is under 10 minutes old, though its holder seems to be gone');
     return doubtful({ ...young, retryAfterMs: removal.createdAt + MIN_ORPHAN_AGE_MS + 1000 - snapshot.now });
   }
+  const { searches } = snapshot.readings;
+  const unsearched = areasOf(snapshot, removal).find(
+    ({ root, type }) => searches.get(listingKey(root, type))?.fault,
+  )?.root;
   const reading = snapshot.reading(resource);
-  if (!isLiving(reading))
-    return { is: 'gone', why: 'the resource is gone', unless: doubtFromNumbers(snapshot, removal) };
+  if (!isLiving(reading)) return { is: 'gone', why: 'the resource is gone', unsearched };
   // A fleet that reads as having no identity is more likely a fault than a fact, so the brake counts these.
   if (!isIdentified(reading)) return { is: 'unidentified', holder: reading };
-  return { is: 'gone', why: 'the resource has a new principal' };
+  return { is: 'gone', why: 'the resource has a new principal', unsearched };
 }
 
 export function fateOf(snapshot: Snapshot, removal: Removal): Fate {

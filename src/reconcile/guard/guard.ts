@@ -35,7 +35,7 @@ export function mandateOf({
   const shown = new Set(Array.isArray(approved) ? approved : []);
   // What the brake allowed of one policy's losses says nothing of another's.
   const cleared = new Set(
-    state.cleared.filter((each) => each.cause === 'resource' || each.policy === policy.hash).map(clearanceKey),
+    state.cleared.filter((each) => each.cause !== 'policy' || each.policy === policy.hash).map(clearanceKey),
   );
   return {
     approves: ({ change }) => approved === true || shown.has(identityOf(change)),

@@ -13,7 +13,7 @@ const FIRST_LOOK = 3;
 
 export interface Hold {
   rule: string;
-  cause: Braked;
+  cause: Exclude<Braked, 'missing'>;
   reason: string;
   since: number;
   /** The hash of the policy under which its losses were last seen. */

@@ -19,21 +19,30 @@ function countOf(group: Losses[], earlier: string[]): number {
   return group.reduce((most, { resources }) => Math.max(most, resources), named);
 }
 
-/** Losses from changed resources. `recent` gives the identities of those that drew on an allowance in the last hour. */
+function countWith(group: Losses[], recent: string[]): number {
+  // The first release remembered ids, and its run may ask again for those that it was granted.
+  const ids = new Set(group.flatMap(({ keys }) => keys));
+  return countOf(
+    group.map((each) => ({ ...each, keys: each.identities ?? each.keys })),
+    recent.filter((earlier) => !ids.has(earlier)),
+  );
+}
+
+/**
+ * Losses from changed resources, and then from missing ones, which get what those leave of the allowance.
+ * `recent` gives the identities of those that drew on an allowance in the last hour.
+ */
 export function decideChanged(losses: Losses[], recent: (allowance: string) => string[]): Map<Losses, Decision> {
   const decisions = new Map<Losses, Decision>();
   for (const [allowance, group] of groupBy(losses, allowanceOf)) {
     const [{ limit }] = group;
-    // The first release remembered ids, and its run may ask again for those that it was granted.
-    const ids = new Set(group.flatMap(({ keys }) => keys));
-    const counted = group.map((each) => ({ ...each, keys: each.identities ?? each.keys }));
-    const over =
-      countOf(
-        counted,
-        recent(allowance).filter((earlier) => !ids.has(earlier)),
-      ) > limit;
-    const reason = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
-    for (const each of group) decisions.set(each, over ? hold(reason) : GO);
+    const changed = group.filter(({ cause }) => cause !== 'missing');
+    const decide = (counted: Losses[], held: Decision): Decision =>
+      countWith(counted, recent(allowance)) > limit ? held : GO;
+    const tooMany = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
+    const unsearched = `they may have moved to a subscription that could not be searched, and then ${tooMany}`;
+    const [ofChanged, ofMissing] = [decide(changed, hold(tooMany)), decide(group, hold(unsearched, false))];
+    for (const each of group) decisions.set(each, each.cause === 'missing' ? ofMissing : ofChanged);
   }
   return decisions;
 }

@@ -8,7 +8,8 @@ import { identityOf, type Change } from '../change.ts';
 /** How many resources are named, at least. Past the limit it no longer matters which they are. */
 export const KEYS_KEPT = 200;
 
-export type Braked = 'resource' | 'policy';
+/** One that is `missing` is most likely deleted, but could not be looked for everywhere. It makes no hold of its own. */
+export type Braked = 'resource' | 'policy' | 'missing';
 
 /** A living resource would lose a grant or a connection. */
 export interface Loss {

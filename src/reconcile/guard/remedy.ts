@@ -8,6 +8,12 @@ import type { Losses } from './losses.ts';
 /** With more, the rule alone is the shorter thing to check. */
 const IDS_WORTH_NAMING = 3;
 
+const UNDO: Record<Losses['cause'], string> = {
+  policy: 'Undo the edit of the policy',
+  resource: 'Undo the change to the resources',
+  missing: 'Let every subscription in `scopes` be read',
+};
+
 type Held = Pick<Losses, 'rule' | 'cause' | 'keys' | 'resources' | 'places'>;
 
 /** A person's run has counted only these, so its approval must reach no further. */
@@ -24,8 +30,7 @@ export function remedyFor({ rule, cause, keys, resources, places }: Held, operan
     ...places.filter((place) => !place.startsWith('/')).flatMap((project) => ['--project', project]),
     ...(resources <= IDS_WORTH_NAMING || operands.resourceIds ? keys.slice(0, resources) : (operands.within ?? [])),
   ];
-  const undo = cause === 'policy' ? 'Undo the edit of the policy' : 'Undo the change to the resources';
-  return `${undo} or, if it is meant, run \`${['rolecall apply --approve-revocations', ...words.map(quoted)].join(' ')}\`.`;
+  return `${UNDO[cause]} or, if it is meant, run \`${['rolecall apply --approve-revocations', ...words.map(quoted)].join(' ')}\`.`;
 }
 
 export function heldFinding(

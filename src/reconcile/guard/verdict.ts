@@ -5,6 +5,7 @@
  *   gone, quarantine, expiry     go                   go
  *   undo                         go                   go
  *   resource                     the brake decides    the brake decides
+ *   gone, but a search failed    the brake decides    the brake decides
  *   policy                       keep                 the brake decides; then only after its replacements
  *   outside `scopes`             keep                 go if approved
  */
@@ -16,8 +17,8 @@ import type { Removal, Step } from '../kinds/kind.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
 import type { RunState } from '../request.ts';
 import { causeOf, explain, type Circumstances } from './cause.ts';
-import { doubtFromSearch, fateOf, stays } from './evidence.ts';
-import type { Loss } from './losses.ts';
+import { doubtFromSearch, fateOf, stays, type Fate } from './evidence.ts';
+import type { Braked, Loss } from './losses.ts';
 
 /** What this run is entitled to. */
 export interface Mandate {
@@ -80,6 +81,16 @@ function notReplaceable(removal: Removal, overrule: boolean): Finding | undefine
   return stays(removal, 'Contested', 'a run with another policy has just made it', remedy);
 }
 
+function lossOf(snapshot: Snapshot, { change }: Step, { place }: Removal, cause: Braked, holder: ResourceId): Loss {
+  return {
+    rule: change.rule ?? '',
+    cause,
+    holder,
+    place: snapshot.looksIn(holder, place) ? undefined : place,
+    unmatched: false,
+  };
+}
+
 function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circumstances, mandate: Mandate): Verdict {
   const { holder, rule } = about;
   const edited = causeOf({ ...about, ownWrite: false }) === 'policy';
@@ -103,10 +114,7 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
   if ((cause !== 'policy' && cause !== 'resource') || removal.due || mandate.approves(step)) return go;
 
   const loss: Loss = {
-    rule: step.change.rule ?? '',
-    cause,
-    holder,
-    place: snapshot.looksIn(holder, removal.place) ? undefined : removal.place,
+    ...lossOf(snapshot, step, removal, cause, holder),
     unmatched: rule !== undefined && !matched.includes(rule),
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
   };
@@ -142,6 +150,23 @@ function judgeOutside(snapshot: Snapshot, step: Step, removal: Removal, why: str
     : { is: 'keep', finding, sure: true };
 }
 
+function judgeGone(
+  snapshot: Snapshot,
+  step: Step,
+  removal: Removal,
+  { why, unsearched }: Extract<Fate, { is: 'gone' }>,
+  mandate: Mandate,
+): Verdict {
+  const { resource, heir, doubt } = removal;
+  if (doubt) return { is: 'keep', finding: stays(removal, 'Unconfirmed', doubt) };
+  const go: Verdict = { is: 'go', why, cause: 'gone', confirm: [resource ?? [], heir ?? []].flat() };
+  if (!unsearched || !resource || mandate.approves(step)) return go;
+  const loss = lossOf(snapshot, step, removal, 'missing', resource);
+  return mandate.clears(loss)
+    ? go
+    : { is: 'hold', why: `${why}, unless it has moved to ${unsearched}`, cause: 'gone', loss };
+}
+
 export function judge(snapshot: Snapshot, step: Step, removal: Removal, mandate: Mandate): Verdict {
   const { policy, now } = snapshot;
   // Under no rule at all nobody can desire it, so there is nothing to find out.
@@ -150,11 +175,7 @@ export function judge(snapshot: Snapshot, step: Step, removal: Removal, mandate:
   const fate = fateOf(snapshot, removal);
   if (fate.is === 'doubtful') return { ...fate, is: 'keep' };
   if (fate.is === 'outside') return judgeOutside(snapshot, step, removal, fate.why, mandate);
-  if (fate.is === 'gone') {
-    if (removal.doubt) return { is: 'keep', finding: stays(removal, 'Unconfirmed', removal.doubt) };
-    if (fate.unless && !mandate.approves(step)) return { is: 'keep', finding: fate.unless };
-    return { is: 'go', why: fate.why, cause: 'gone', confirm: [removal.resource ?? [], removal.heir ?? []].flat() };
-  }
+  if (fate.is === 'gone') return judgeGone(snapshot, step, removal, fate, mandate);
   const rule = ruleNamed(policy, step.change.rule);
   const ownWrite = !removal.edit && mandate.made.has(step.key);
   const about = { fate: fate.is, holder: fate.holder, rule, basis: removal.basis, ownWrite, now };

@@ -58,6 +58,8 @@ export interface Step<Detail = unknown> {
   group?: string;
   /** The resource whose direct read must bear the plan out. */
   holder?: ResourceId;
+  /** Others that share its identity, and desire the same. They get a round if `holder` turns out to have changed. */
+  sharers?: ResourceId[];
   removal?: Removal;
   /** Things that this run must have created first, and what to say if it has not. */
   needs?: { key: string; otherwise: Finding }[];

@@ -141,3 +141,31 @@ describe("the first release's hold", () => {
     expect(run({ holding: true }, open, SWEEP)).toMatchObject({ is, brake: { holding: false, holds: { length } } }),
   );
 });
+
+describe('missing resources that could not be searched for', () => {
+  const missing = (number) => losses(number, { cause: 'missing', from: 100 });
+  it.each([
+    ['draw on the allowance', {}, [missing(20)], ['go'], 20, 0],
+    ['past it, wait without making a hold', {}, [missing(21)], ['hold'], 0, 0],
+    ['get only what retags leave', {}, [missing(20), retags(1)], ['hold', 'go'], 1, 0],
+    ["fall under their rule's hold", { holds: [holdOf(30)] }, [missing(1), losses(1)], ['hold', 'hold'], 0, 1],
+  ])('%s', (_, brake, open, is, drawn, holds) =>
+    expect(run(brake, open)).toMatchObject({ is, brake: { recent: { length: drawn }, holds: { length: holds } } }),
+  );
+
+  it('are told why', () =>
+    expect(run({}, [missing(21)]).decisions).toEqual([
+      { is: 'hold', reason: saying('could not be searched'), lasting: false },
+    ]));
+});
+
+it.each([
+  ['holds that rule', { rules: ['web'] }, ['hold', 'hold', 'go'], 'app holds that rule'],
+  ['could not be asked', { rules: [], unknown: 'It is stopped.' }, ['hold', 'go', 'hold'], '(It is stopped.)'],
+])("a person's run, when the app %s", (_, elsewhere, is, text) =>
+  expect(run({}, [retags(1), losses(1), retags(1, db)], { ...SWEEP, elsewhere })).toMatchObject({
+    is,
+    decisions: { 0: { reason: saying(text) } },
+    brake: { holds: [] },
+  }),
+);

@@ -82,14 +82,12 @@ describe('a fate that is known', () => {
   });
 
   it.each([
-    ['more than maxRevoke are missing, and it failed', 1, DOWN, [DOWN.code, saying(`may have moved to ${SUB2}`)]],
-    ['maxRevoke are', 2, DOWN, undefined],
-    ['more are, and it did not', 1, undefined, undefined],
-  ])('such a search matters or not when %s', (_, maxRevoke, fault, expected) => {
-    const snapshot = snapshotOf({ maxRevoke, read: [[a, 'gone'], [vm('b'), 'gone'], [vm('c')]] });
-    snapshot.readings.searches.get(`${SUB2} ${a.type}`).fault = fault;
-    const { unless } = fateOf(snapshot, removalOf(a, { reachedBy: () => false }));
-    expect(unless && [unless.code, unless.message]).toEqual(expected);
+    ['missing', []],
+    ['rebuilt', [rebuilt]],
+  ])('it is %s, and the search that failed is named', (_, listed) => {
+    const snapshot = snapshotOf({ listed });
+    snapshot.readings.searches.get(`${SUB2} ${a.type}`).fault = DOWN;
+    expect(fateOf(snapshot, removalOf(a, { reachedBy: () => false }))).toMatchObject({ is: 'gone', unsearched: SUB2 });
   });
 });
 

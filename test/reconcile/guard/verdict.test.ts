@@ -284,3 +284,27 @@ it.each([
 ])('outside `scopes`, %s', (_, more, run, expected) =>
   expect(verdict(edited, { ...outside, ...more }, run)).toMatchObject(expected),
 );
+
+it.each([
+  [
+    'is put to the brake',
+    SWEEP,
+    {
+      is: 'hold',
+      why: saying(SUB2),
+      cause: 'gone',
+      loss: { rule: 'web', cause: 'missing', holder: a, unmatched: false },
+    },
+  ],
+  ['goes once cleared', CLEARED, { is: 'go', cause: 'gone' }],
+  ['goes once approved', APPROVED, { is: 'go', cause: 'gone' }],
+])('what a missing resource held, when a search for it failed, %s', (_, run, expected) => {
+  const [snapshot, removal] = [snapshotOf(), removalOf(a, { reachedBy: () => false })];
+  snapshot.readings.searches.get(`${SUB2} ${a.type}`).fault = DOWN;
+  expect(judge(snapshot, { change: changeOf(a.id, { rule: 'web' }), removal }, removal, mandate(run))).toMatchObject(
+    expected,
+  );
+});
+
+it('a typo in what may be its rule needs a person', () =>
+  expect(verdict(edited, { typo: 'it has wbe' }).loss.needsApproval).toBe('it has wbe'));

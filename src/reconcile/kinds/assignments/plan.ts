@@ -152,7 +152,9 @@ function planGrant(snapshot: Snapshot, current: Current, triple: string, grants:
   if (unseen) return refused(unseen);
   const missing = current.missingTargets.get(keyOf(scope));
   if (missing) return refused(findingOf(missing, resource.id, `${label} cannot be assigned yet`));
-  return { is: 'step', step: grantStep(snapshot, 'create', first, role, `rule ${first.rule.name} matches`) };
+  const step = grantStep(snapshot, 'create', first, role, `rule ${first.rule.name} matches`);
+  const sharers = grants.map((each) => each.resource).filter(({ key }) => key !== resource.key);
+  return { is: 'step', step: sharers.length > 0 ? { ...step, sharers } : step };
 }
 
 /** The desired grants whose roles are known, by triple, and those whose roles are not. */

@@ -27,8 +27,18 @@ function leadOf({ desired }: Pick<Current, 'desired'>, { resource, principal, sc
   };
 }
 
+/** A sweep's later pass has only some of the clusters that share an identity, and must read the one that a mark names to mend it. */
+function marked(snapshot: Snapshot, { assignments, sweeping }: Current): Lead[] {
+  if (!sweeping || !snapshot.partition.named) return [];
+  return [...assignments.values()].flatMap(({ whose, resource, scope }) =>
+    whose === 'ours' && resource && typeOf(resource.type).sharesIdentity && !snapshot.reading(resource)
+      ? { resource, place: rootOf(scope), reachedBy: () => false }
+      : [],
+  );
+}
+
 export function leads(snapshot: Snapshot, current: Current): Lead[] {
-  return current.undesired.flatMap((assignment) => {
+  const undesired = current.undesired.flatMap((assignment) => {
     const lead = leadOf(current, assignment);
     const { resource } = lead;
     const plain =
@@ -36,6 +46,7 @@ export function leads(snapshot: Snapshot, current: Current): Lead[] {
     const beyond = resource && [resource.id, assignment.scope].some((id) => snapshot.within(id) !== 'yes');
     return plain || (beyond && !current.approved) ? [] : lead;
   });
+  return [...undesired, ...marked(snapshot, current)];
 }
 
 export function conditionRemoval(step: Step<Detail>, desired: DesiredGrant, current: CurrentAssignment): Step<Detail> {

@@ -300,6 +300,19 @@ describe('leads', () => {
     ['the same, once approved', ours({ scope: BEYOND }), { listed: [], current: { approved: true } }, 1],
   ])('for %s', (_, old, seen, length) => expect(leads(...given([old], seen))).toHaveLength(length));
 
+  const later = { partition: { root: SUB, named: [u] }, listing: null, read: [[u]], current: { sweeping: true } };
+  const sharer = ours({ mark: { resource: identity('b').id } });
+  it.each([
+    ["in a sweep's later pass", sharer, later, [identity('b').key]],
+    ['not in its first', sharer, { ...later, partition: { root: SUB } }, []],
+    ["not in an event's run", sharer, { ...later, current: {} }, []],
+    ['not once it is read', ours({ mark: { resource: u.id } }), later, []],
+    ['not if it is a machine', ours(), later, []],
+    ["not for another owner's", ours({ owner: 'x', mark: { resource: identity('b').id } }), later, []],
+  ])('for the sharer that a desired mark names: %s', (_, old, seen, expected) =>
+    expect(leads(...given([old], seen)).map(({ resource }) => resource.key)).toEqual(expected),
+  );
+
   it('reach the rules that grant in the same place', () => {
     const [{ reachedBy }] = leads(...given([ours()], { listed: [] }));
     expect([rule(), named('db', grant('Reader', SUB2))].map(reachedBy)).toEqual([true, false]);
