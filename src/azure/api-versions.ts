@@ -1,8 +1,6 @@
 /** Which API version reads a resource type. */
 import * as z from 'zod/mini';
-import { oncePer } from '../once.ts';
 import type { Arm } from './arm.ts';
-import type { Clients } from './clients.ts';
 import { Fault, OUT_OF_TIME } from './fault.ts';
 import { toPath } from './ids.ts';
 import { isAbsent } from './remedies.ts';
@@ -14,9 +12,7 @@ const PROVIDER = z.object({
 });
 
 /** By the type's lower-case name inside its namespace, such as `sites/slots`. */
-type Versions = Map<string, string | undefined>;
-
-const lookUps = oncePer<Clients, Map<string, Promise<Versions | Fault>>>(() => new Map());
+export type Versions = Map<string, string | undefined>;
 
 /** `defaultApiVersion` is no guide: it is often a preview, or too old to have `identity`. */
 export function newestVersion(versions: string[]): string | undefined {
@@ -44,7 +40,7 @@ export async function apiVersionOf(arm: Arm, subscriptionId: string, type: TypeN
   const { armType, apiVersion } = typeOf(type);
   if (apiVersion) return apiVersion;
   const [namespace = '', ...rest] = armType.split('/');
-  const known = lookUps(arm.clients);
+  const known = arm.clients.apiVersions;
   const joined = known.get(namespace);
   const lookUp = joined ?? readVersions(arm, subscriptionId, namespace);
   known.set(namespace, lookUp);

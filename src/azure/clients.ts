@@ -7,7 +7,9 @@ import {
   type PipelinePolicy,
   type SendRequest,
 } from '@azure/core-rest-pipeline';
+import type { SecretClient } from '@azure/keyvault-secrets';
 import { UserError } from '../user-error.ts';
+import type { Versions } from './api-versions.ts';
 import { signWith } from './bearer.ts';
 import { AzureClock } from './clock.ts';
 import { discoverCloud, parseCloud, withAuthoritySetting, type Cloud } from './cloud.ts';
@@ -44,6 +46,10 @@ export class Clients {
   readonly reads: SharedReads;
   /** For the subscriptions that have been looked up: whether each is another tenant's. */
   readonly delegated = new Map<string, boolean>();
+  /** By origin. Each remembers its vault's challenge, which saves a request on every later call. */
+  readonly vaults = new Map<string, SecretClient>();
+  /** By namespace. */
+  readonly apiVersions = new Map<string, Promise<Versions | Fault>>();
   readonly authorization: AuthorizationManagementClient;
   /** Sends a request to Resource Manager, for what needs no SDK operation. */
   readonly resourceManager: SendRequest;
@@ -51,6 +57,7 @@ export class Clients {
   readonly options: typeof PIPELINE & { httpClient: HttpClient };
   private readonly clock = new AzureClock();
   private readonly tokenScope: string;
+  private readonly senders = new Map<string, SendRequest>();
   private readonly computeClients = new Map<string, ComputeManagementClient>();
 
   constructor(cloud: Cloud, credential: Credential, httpClient: HttpClient = networkClient(), pacer = new Pacer()) {
@@ -83,9 +90,13 @@ export class Clients {
 
   /** Sends requests with a token for one audience. */
   sender(tokenScope: string): SendRequest {
+    const known = this.senders.get(tokenScope);
+    if (known) return known;
     const pipeline = createPipelineFromOptions(PIPELINE);
     signWith(pipeline, this.credential, tokenScope);
-    return (request) => pipeline.sendRequest(this.options.httpClient, request);
+    const send: SendRequest = (request) => pipeline.sendRequest(this.options.httpClient, request);
+    this.senders.set(tokenScope, send);
+    return send;
   }
 
   async compute(subscriptionId: string): Promise<ComputeManagementClient> {

@@ -1,8 +1,6 @@
 /** Calls to Azure DevOps, whose failures can look like successes and whose errors can quote what was sent. */
-import type { PipelineResponse, SendRequest } from '@azure/core-rest-pipeline';
-import { oncePer } from '../once.ts';
+import type { PipelineResponse } from '@azure/core-rest-pipeline';
 import type { Arm } from './arm.ts';
-import type { Clients } from './clients.ts';
 import { Fault, retryAfterOf } from './fault.ts';
 import type { CallOptions } from './pacer.ts';
 import { objectIn } from './replies.ts';
@@ -21,8 +19,6 @@ export interface DevOpsRequest {
   body?: object;
   holdsSecret?: boolean;
 }
-
-const senderOf = oncePer((clients: Clients): SendRequest => clients.sender(TOKEN_SCOPE));
 
 function faultOf(reply: PipelineResponse, { holdsSecret }: DevOpsRequest): Fault {
   const { status, headers } = reply;
@@ -49,7 +45,7 @@ export async function callDevOps<T>(arm: Arm, request: DevOpsRequest): Promise<T
   const send = async ({ abortSignal, onResponse }: CallOptions): Promise<T | Fault> => {
     const outgoing = jsonRequest(method, url, body, abortSignal);
     outgoing.headers.set('x-tfs-fedauthredirect', 'Suppress');
-    const reply = await senderOf(arm.clients)(outgoing);
+    const reply = await arm.clients.sender(TOKEN_SCOPE)(outgoing);
     onResponse(reply);
     // A 203 is the sign-in page.
     if (reply.status === 203 || reply.status >= 300) return faultOf(reply, request);

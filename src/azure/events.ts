@@ -125,8 +125,8 @@ export interface Named {
   deleted: string[];
   /** The keys of those that only some did. An earlier resource of that name may have left something. */
   rebuilt: string[];
-  /** Whether a deletion among them may have been a move. */
-  mayHaveMoved?: boolean;
+  /** The keys of those whose deletion may have been a move. */
+  mayHaveMoved: string[];
   /** When the earliest event happened. */
   eventAt?: number;
 }
@@ -146,6 +146,6 @@ export function resourcesIn(hints: Hint[]): Named {
   const [deleted = [], rebuilt = []] = [true, false].map((always) =>
     [...everDeleted].filter((key) => named.get(key)?.deleted === always),
   );
-  const mayHaveMoved = hints.some((hint) => hint.look === 'resource' && hint.mayHaveMoved) || undefined;
+  const mayHaveMoved = hints.flatMap((hint) => (hint.look === 'resource' && hint.mayHaveMoved ? keyOf(hint.id) : []));
   return { resourceIds, deleted, rebuilt, mayHaveMoved, eventAt };
 }

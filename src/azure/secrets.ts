@@ -1,6 +1,5 @@
 /** Key Vault secrets, named by URL. */
 import type { SecretClient } from '@azure/keyvault-secrets';
-import { oncePer } from '../once.ts';
 import type { Arm } from './arm.ts';
 import type { Clients } from './clients.ts';
 import { Fault } from './fault.ts';
@@ -16,9 +15,6 @@ export interface Secret {
   version: string;
 }
 
-/** A client remembers its vault's challenge, which saves a request on every later call. */
-const vaults = oncePer<Clients, Map<string, SecretClient>>(() => new Map());
-
 function partsOf(url: string): { name: string; version?: string } {
   const [, , name = '', version] = new URL(url).pathname.split('/');
   return { name, version: version?.toLowerCase() };
@@ -26,7 +22,7 @@ function partsOf(url: string): { name: string; version?: string } {
 
 async function clientFor(clients: Clients, { origin, hostname }: URL): Promise<SecretClient> {
   const sdk = await import('@azure/keyvault-secrets');
-  const known = vaults(clients);
+  const known = clients.vaults;
   const client =
     known.get(origin) ??
     new sdk.SecretClient(origin, clients.credential, {

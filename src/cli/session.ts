@@ -8,7 +8,7 @@ import type { Policy } from '../policy/model.ts';
 import type { AuditRecord } from '../reconcile/change.ts';
 import type { Runtime } from '../reconcile/context.ts';
 import { AuditTopic } from '../reconcile/execute/audit-topic.ts';
-import type { Elsewhere } from '../reconcile/guard/brake.ts';
+import type { Brake } from '../reconcile/guard/brake.ts';
 import { allKinds } from '../reconcile/kinds/index.ts';
 import { startRun } from '../reconcile/next.ts';
 import { Memory } from '../reconcile/observe/memory.ts';
@@ -17,7 +17,7 @@ import type { RunResult } from '../reconcile/report.ts';
 import type { PassOutput, RunRequest } from '../reconcile/request.ts';
 import { settings } from '../settings.ts';
 import { sleep } from '../sleep.ts';
-import { holdsOfApp } from './app-holds.ts';
+import { brakeOfApp } from './app-holds.ts';
 import { signIn } from './connect.ts';
 import { interruptibly } from './interrupt.ts';
 import { loadPolicy, type Options } from './options.ts';
@@ -66,7 +66,6 @@ async function runUntil(session: Session, spec: RunSpec, stop?: AbortSignal): Pr
     topic?.add(record);
   };
   let lastWait: string | undefined;
-  let held: Promise<Elsewhere> | undefined;
   const runtime = { clients, policy, kinds, memory: new Memory(), audit, onPlan, onSnapshot, stop, listed: Infinity };
   const driver: Driver<Promise<unknown>> = {
     now: Date.now,
@@ -74,8 +73,10 @@ async function runUntil(session: Session, spec: RunSpec, stop?: AbortSignal): Pr
       progress.planned(0);
       return (yield Promise.all(inputs.map((input) => pass(runtime, input)))) as PassOutput[];
     },
-    *elsewhere(loser) {
-      return (yield (held ??= holdsOfApp(session, loser))) as Elsewhere;
+    *firstBrake(loser) {
+      const brake = (yield brakeOfApp(session, loser)) as Brake;
+      // A plan needs only Reader, which may not ask.
+      return spec.dryRun ? { ...brake, unknown: undefined } : brake;
     },
     *sleep(ms, waitingFor) {
       if (waitingFor?.toLowerCase() !== lastWait) warn(`Waiting: ${waitingFor}`);

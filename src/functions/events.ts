@@ -33,7 +33,7 @@ async function ofInterest(hints: Hint[]): Promise<Hint[]> {
 
 async function actOn(heard: Hint[], context: InvocationContext): Promise<void> {
   const hints = await causedByOthers(await ofInterest(heard));
-  const { resourceIds, deleted, rebuilt, ...rest } = resourcesIn(hints);
+  const { resourceIds, deleted, rebuilt, mayHaveMoved, eventAt } = resourcesIn(hints);
   for (const some of chunks(resourceIds, MAX_IDS_PER_RUN)) {
     const keys = new Set(some.map(keyOf));
     const among = (all: string[]): string[] => all.filter((key) => keys.has(key));
@@ -42,7 +42,8 @@ async function actOn(heard: Hint[], context: InvocationContext): Promise<void> {
       resourceIds: some,
       deleted: among(deleted),
       rebuilt: among(rebuilt),
-      ...rest,
+      mayHaveMoved: among(mayHaveMoved),
+      eventAt,
     });
   }
   const wide = hints.filter((hint) => hint.look === 'everywhere');

@@ -1,7 +1,7 @@
 /** The run, written once. A driver says how to call and how to sleep: Durable's or the CLI's. */
 import { afterRuling, appealOf, finalReport, inspectionOf, withInspection } from '../reconcile/appeal.ts';
 import type { Finding } from '../reconcile/change.ts';
-import { appealTo, type Appeal, type Brake, type Elsewhere, type Ruling } from '../reconcile/guard/brake.ts';
+import { appealTo, type Appeal, type Brake, type Ruling } from '../reconcile/guard/brake.ts';
 import { afterPasses, next, type Next, type Run } from '../reconcile/next.ts';
 import { resultOf, type RunResult } from '../reconcile/report.ts';
 import type { PassInput, PassOutput } from '../reconcile/request.ts';
@@ -16,8 +16,8 @@ export interface Driver<Task> {
   now: () => number;
   /** The brake that all the app's runs share. Without it, or in a dry run, the run has one of its own. */
   appeal?: (appeal: Appeal) => Flow<Task, Ruling>;
-  /** For a run with a brake of its own. `loser` is one of the resources that would lose. */
-  elsewhere?: (loser: string) => Flow<Task, Elsewhere>;
+  /** What a brake of the run's own starts from. `loser` is one of the resources that would lose. */
+  firstBrake?: (loser: string) => Flow<Task, Brake>;
   /** Told of a hold at once, as the run may go on for long. */
   onHeld?: (findings: Finding[]) => void;
   /** Sleeps, if it must, before each wave but the first. Returns whether a later sweep has taken over. */
@@ -25,12 +25,13 @@ export interface Driver<Task> {
 }
 
 export function* run<Task>(start: Run, driver: Driver<Task>): Flow<Task, { result: RunResult; run: Run }> {
-  let own: Brake = { recent: [] };
+  let own: Brake | undefined;
   function* put(appeal: Appeal, dryRun: boolean): Flow<Task, Ruling> {
     if (driver.appeal && !dryRun) return yield* driver.appeal(appeal);
     const loser = appeal.open[0]?.keys[0];
-    const elsewhere = loser && driver.elsewhere ? yield* driver.elsewhere(loser) : undefined;
-    const { brake, ruling } = appealTo(own, { ...appeal, elsewhere }, driver.now());
+    if (!own && !loser) return { decisions: [] };
+    own ??= loser && driver.firstBrake ? yield* driver.firstBrake(loser) : { recent: [] };
+    const { brake, ruling } = appealTo(own, appeal, driver.now());
     own = brake;
     return ruling;
   }

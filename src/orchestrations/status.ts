@@ -1,12 +1,17 @@
 /** How the app stands, from what its entities hold. */
 import type { Brake } from '../reconcile/guard/brake.ts';
+import type { Hold } from '../reconcile/guard/holds.ts';
 import { remedyFor } from '../reconcile/guard/remedy.ts';
 import { BRAKE } from './brake.ts';
 import { GATE, type Gate, type LastSweep } from './gate.ts';
 
 export interface Standing {
   lastSweep?: LastSweep;
-  held: { rule: string; since: string; cause: 'policy' | 'resource'; resources: number; remedy: string }[];
+  held: (Pick<Hold, 'rule' | 'cause' | 'reason' | 'resources' | 'places'> & {
+    since: string;
+    resourceIds: string[];
+    remedy: string;
+  })[];
 }
 
 /** `readEntity` returns nothing for an entity that does not exist yet. */
@@ -16,8 +21,17 @@ export async function statusOf(readEntity: (name: string, key: string) => Promis
   const held = (brake?.holds ?? [])
     .filter(({ dormant }) => !dormant)
     .map((hold) => {
-      const { rule, since, cause, resources } = hold;
-      return { rule, since: new Date(since).toISOString(), cause, resources, remedy: remedyFor(hold) };
+      const { rule, cause, reason, resources, keys: resourceIds, places } = hold;
+      return {
+        rule,
+        since: new Date(hold.since).toISOString(),
+        cause,
+        reason,
+        resources,
+        resourceIds,
+        places,
+        remedy: remedyFor(hold),
+      };
     });
   return { lastSweep: gate?.last, held };
 }

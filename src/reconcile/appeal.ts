@@ -1,6 +1,6 @@
 /** What a run puts to the brake, and what it makes of the answer. Pure. */
 import type { Finding } from './change.ts';
-import type { Appeal, Ruling } from './guard/brake.ts';
+import type { Appeal, Inspection, Ruling } from './guard/brake.ts';
 import { clearanceKey, mergeLosses, type Losses } from './guard/losses.ts';
 import { heldFinding } from './guard/remedy.ts';
 import type { Run } from './next.ts';
@@ -41,17 +41,14 @@ export function appealOf(run: Run): Appeal | undefined {
 }
 
 /** The pass that reads, for the brake, the resources that a hold names. */
-export function inspectionOf(
-  { request, state }: Run,
-  inspect: { resourceIds: string[]; places: string[] },
-  number: number,
-): PassInput {
+export function inspectionOf({ request, state }: Run, inspect: Inspection, number: number): PassInput {
   const again = { roots: [], resourceIds: inspect.resourceIds };
   const looking = {
     ...firstState(request),
     unseen: noWork(),
     again,
     alsoIn: inspect.places,
+    witnesses: inspect.witnesses,
     hurried: false,
     inspect: true,
   };

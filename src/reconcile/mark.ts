@@ -63,6 +63,8 @@ export function basisOf(rule: Rule, resource: Candidate): Basis {
   return { tags: writtenKeysOf(rule), values: valuesOf(tagKeysOf(rule), resource) };
 }
 
+export const matchDigest = oncePer(({ match }: Rule): string => digest(JSON.stringify(match)));
+
 /** The first release's marks have none. */
 export function basisIn({ fields: { tags, values } }: Mark): Basis | undefined {
   return tags === undefined || values === undefined ? undefined : { tags, values };

@@ -64,7 +64,9 @@ function rootsOf({ targets, within }: PassInput, places: Places): string[] {
 
 function namedIn({ resourceIds }: Work, input: PassInput): Partition[] {
   const ids = new Map(resourceIds.map(parseResourceId).map((id) => [id.key, id]));
-  const deleted = input.mayHaveMoved ? [] : [...(input.deleted ?? []), ...(input.rebuilt ?? [])];
+  const deleted = [...(input.deleted ?? []), ...(input.rebuilt ?? [])].filter(
+    (key) => !input.mayHaveMoved?.includes(key),
+  );
   return Array.from(groupBy(ids.values(), homeOf), ([root, named]) => ({ root, named, deleted }));
 }
 

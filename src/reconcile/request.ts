@@ -1,7 +1,7 @@
 /** What runs and passes are given and return. Orchestration histories store it, so later releases must read it. */
 import { distinctIds } from '../azure/ids.ts';
 import { distinct } from '../distinct.ts';
-import type { Census, Clearance, Losses } from './guard/losses.ts';
+import type { Census, Clearance, Losses, Witness } from './guard/losses.ts';
 import type { Report } from './report.ts';
 
 export const MAX_IDS_PER_RUN = 1000;
@@ -17,8 +17,8 @@ export interface RunRequest {
   /** The keys of those that every event called deleted, and of those that only some did. */
   deleted?: string[];
   rebuilt?: string[];
-  /** An event among them said only that an id is no more, as it might after a move. */
-  mayHaveMoved?: boolean;
+  /** The keys of those of which an event said only that the id is no more, as it might after a move. */
+  mayHaveMoved?: string[];
   /** Only what could hold assignments in these subscriptions and management groups, where someone deleted one. */
   targets?: string[];
   /** The deleted assignment had a name such as ours. Otherwise it was most likely someone else's. */
@@ -101,6 +101,7 @@ export interface RunState {
   askedForSweep?: boolean;
   /** It only looks, on behalf of the brake. */
   inspect?: boolean;
+  witnesses?: Witness[];
 }
 
 export interface PassInput extends RunRequest {

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { HOME, useInstallation } from '../rigs/installation.ts';
 import { SUB, SUB2 } from '../rigs/tenant.ts';
-import { finding, FORBIDDEN, rule, useEstate } from './estate.ts';
+import { finding, FORBIDDEN, rule, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, tenant, app, policy, machines, establish, holding, retag, ...estate } = useEstate();
 const { run, apply, followRemedy } = estate;
@@ -30,8 +30,16 @@ describe('what the app holds', () => {
     expect((await apply(web[3].id)).counts).toMatchObject({ held: 2, delete: 0 });
     const result = await apply();
     expect([result.code, holding(web), holding(db, [])]).toEqual([1, 2, 1]);
-    expect(finding(result, 'BrakeHeld').message).toContain('the deployed app holds that rule');
+    expect(finding(result, 'BrakeHeld').message).toContain('it was held before, when more than 2 resources');
     expect([(await followRemedy(finding(result, 'BrakeHeld'))).code, holding(web, [])]).toEqual([0, 4]);
+  });
+
+  test('no longer holds a later retag once it is approved, though the app has yet to sweep', async () => {
+    await restOfSlip();
+    const more = machines(1, 'web', `${SUB}/resourceGroups/web-b`);
+    await apply('--approve-revocations');
+    retag(more);
+    expect([(await apply()).code, holding(more, [])]).toEqual([0, 1]);
   });
 
   test('is held though another subscription hangs', async () => {
@@ -57,6 +65,11 @@ describe('if the app cannot be asked', () => {
 
   test.each([
     ['its key may not be read', refuseKeys, 'ROLECALL_APP_KEY'],
+    [
+      'it cannot be looked for',
+      () => sim.fault({ path: /^\/subscriptions$|systemTopics/, ...UNAVAILABLE }),
+      'could not be looked for',
+    ],
     ['it is stopped', () => site('Stopped'), 'is stopped'],
     ["only the subscription's events show that it exists", hide, 'could not be listed'],
   ])('as %s, what changed resources would lose is held', async (_, obstruct, cause) => {
@@ -64,6 +77,14 @@ describe('if the app cannot be asked', () => {
     obstruct();
     expect(finding(await apply(), 'BrakeHeld').message).toContain(cause);
     expect(holding(web)).toBe(2);
+  });
+
+  test('a plan, which needs only Reader, shows what would go', async () => {
+    const web = machines(1);
+    await establish();
+    retag(web);
+    refuseKeys();
+    expect((await run('plan')).counts).toMatchObject({ delete: 2, held: 0 });
   });
 
   test("an edit's losses, which the run counts whole, and deleted machines' grants still go", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { reply } from '../../src/local/arm/http.ts';
 import { CONDITION, rule, SECRETS, THROTTLED, useEstate } from './estate.ts';
 
 const { sim, app, rules, machines, fleet, holding, retag } = useEstate();
@@ -74,6 +75,19 @@ test('each write is announced before it is sent, with the fields of its record',
   const fields = ({ event: _event, time: _time, ...rest }) => rest;
   expect(announced).toEqual([1, 2]);
   expect(app.logged('writing').map(fields)).toEqual(app.logged('change').map(fields));
+});
+
+test('250 writes whose replies are all lost have 250 records', async () => {
+  rules(rule('web', SECRETS));
+  machines(250);
+  const written = new Set<string>();
+  sim.intercept(async ({ method, path }, next) => {
+    if (method === 'PUT') written.add(path);
+    const answer = await next();
+    return written.has(path) ? reply(504, { error: { code: 'GatewayTimeout' } }, { 'retry-after': '20' }) : answer;
+  });
+  await app.sweep();
+  expect([sim.assignments().length, records('create').length]).toEqual([250, 250]);
 });
 
 test('a write that never took effect has none', async () => {

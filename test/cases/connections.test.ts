@@ -1,8 +1,9 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { cluster, useDevOps } from '../rigs/devops.ts';
+import { SUB } from '../rigs/tenant.ts';
 import { codes, finding, HOUR, rule, useEstate } from './estate.ts';
 
-const { tenant, sim, app, policy, establish, retag, followRemedy } = useEstate();
+const { tenant, sim, app, policy, establish, retag, followRemedy, approve } = useEstate();
 const { rule: connect, connections } = useDevOps(tenant, app);
 const DEPLOY = { tags: { deploy: 'yes' } };
 const callsToDevOps = () => sim.requests.filter(({ path }) => path.includes('_apis'));
@@ -25,6 +26,21 @@ describe("when a project's last rule is removed", () => {
       app.skip(HOUR);
     }
     expect(connections()).toHaveLength(3);
+  });
+
+  test.each([
+    [
+      'that is not shown the project',
+      () => sim.fault({ path: /_apis/, status: 404, body: { typeKey: 'ProjectDoesNotExistException' } }),
+    ],
+    ['with a mistyped owner', () => policy({ owner: 'tset', rules: [rule('web')] })],
+  ])('they are still named after a sweep %s', async (_, disturb) => {
+    policy({ rules: [rule('web')] });
+    const mend = disturb();
+    await app.sweep();
+    if (mend) mend();
+    policy({ rules: [rule('web')] });
+    expect(codes(await app.sweep())).toContain('BrakeHeld');
   });
 
   test('the remedy removes them', async () => {
@@ -66,4 +82,37 @@ test('a quarantined cluster loses its connection whatever the allowance', async 
   retag(shops, { ...DEPLOY.tags, 'rolecall-quarantine': 'true' });
   await app.deliver();
   expect(connections()).toEqual([]);
+});
+
+test('more than maxRevoke clusters that move to where no rule matches are held', async () => {
+  policy({ maxRevoke: 2, rules: [connect({}, { in: `${SUB}/resourceGroups/web-*` })] });
+  for (const { id } of shops) sim.move(id, `${SUB}/resourceGroups/parked`);
+  await app.deliver();
+  expect(codes(await app.sweep())).toContain('BrakeHeld');
+  expect(connections()).toHaveLength(3);
+});
+
+describe("another rule's mistyped project", () => {
+  const failing = () => connect({ name: 'mon-${name}', project: 'Mno' }, { tags: undefined }, 'mon');
+
+  test('does not keep the connection of a retagged cluster', async () => {
+    policy({ rules: [connect(), failing()] });
+    retag([shops[0]]);
+    await app.deliver();
+    expect(connections()).toHaveLength(2);
+  });
+
+  test("may be a removed rule's replacement, until a person names the cluster", async () => {
+    policy({ rules: [failing()] });
+    expect(codes(await app.sweep())).toContain('NotReplaced');
+    await approve('--project', `${sim.url}/example/Shop`, shops[0].id);
+    expect(connections()).toHaveLength(2);
+  });
+});
+
+test('a connection whose set-up fails has an audit record', async () => {
+  sim.state.devOps.setUpFails = true;
+  sim.put(cluster('shop-d'), DEPLOY);
+  expect(codes(await app.sweep())).toContain('ConnectionFailed');
+  expect([connections().length, app.logged('change').length]).toEqual([4, 4]);
 });

@@ -1,8 +1,8 @@
 /** Machines that move to a subscription where no rule gives them anything. They live, so the brake counts them. */
 import { beforeEach, describe, expect, test } from 'vitest';
 import { notification } from '../rigs/events.ts';
-import { SUB, SUB2 } from '../rigs/tenant.ts';
-import { codes, finding, FORBIDDEN, MACHINE_LISTING, rule, useEstate } from './estate.ts';
+import { SUB, SUB2, vm } from '../rigs/tenant.ts';
+import { codes, finding, FORBIDDEN, MACHINE_LISTING, rule, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, app, policy, machines, establish, holding, held, apply, followRemedy } = useEstate();
 const PARKED = `${SUB2}/resourceGroups/parked`;
@@ -42,6 +42,13 @@ describe.each([2, 40])('among %i subscriptions', (size) => {
     expect([holders(web), searches()]).toEqual([0, 0]);
   });
 
+  test("so they do beside another machine's notification", async () => {
+    sim.delete(web[0].id);
+    await app.host.sendServiceBus([...app.takeEvents(), notification(vm('other'), 'Deleted')]);
+    await app.host.settled();
+    expect([holders(web), searches()]).toEqual([2, 0]);
+  });
+
   test('a sweep removes those that none did, and shares its search among subscriptions', async () => {
     const more = others.flatMap((subscription) => machines(1, 'web', `${subscription}/resourceGroups/web-a`));
     await establish();
@@ -51,27 +58,59 @@ describe.each([2, 40])('among %i subscriptions', (size) => {
   });
 });
 
-describe('while a subscription that they could have moved to cannot be read', () => {
-  async function missing(count: number) {
+describe('while the subscription that they have moved to cannot be listed', () => {
+  const lists = ({ path }) => path.startsWith(SUB2) && (MACHINE_LISTING.test(path) || path.endsWith('/resources'));
+  async function moved(count: number) {
     policy({ scopes: [SUB, SUB2], maxRevoke: 2, rules: [rule('web', OWN, { in: SUB })] });
     const web = machines(count);
     await establish();
     for (const { id } of web) sim.move(id, PARKED);
-    const lists = ({ path }) => path.startsWith(SUB2) && (MACHINE_LISTING.test(path) || path.endsWith('/resources'));
-    sim.fault({ path: lists, ...FORBIDDEN });
     return web;
   }
 
   test('more than maxRevoke keep their grants, and are named, until a person approves', async () => {
-    const web = await missing(3);
+    const web = await moved(3);
+    sim.fault({ path: lists, ...UNAVAILABLE });
     const swept = await app.sweep();
-    expect(swept.held[0].why).toContain(`moved to ${SUB2}`);
-    expect(holders(web)).toBe(3);
+    expect([holders(web), swept.held[0].why]).toEqual([3, expect.stringContaining(`moved to ${SUB2}`)]);
     expect([(await followRemedy(finding(swept, 'BrakeHeld'))).code, holding(web, [])]).toEqual([0, 3]);
   });
 
-  test('fewer lose them, as the brake would allow', async () => {
-    const web = await missing(2);
+  test.each([
+    ['fewer lose them, as the brake would allow', 2, UNAVAILABLE],
+    ['any number count as deleted if we may not look there', 3, FORBIDDEN],
+  ])('%s', async (_, count, fault) => {
+    const web = await moved(count);
+    sim.fault({ path: lists, ...fault });
     expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
+  });
+
+  test.each([UNAVAILABLE, FORBIDDEN])('a hold on them stays, at a $status', async (fault) => {
+    const web = await moved(3);
+    await app.deliver();
+    sim.fault({ path: ({ path }) => path.startsWith(SUB2), ...fault });
+    await app.reconcile(web[0].id);
+    await app.sweep();
+    expect(holders(web)).toBe(3);
+  });
+});
+
+describe.each([
+  ['an excluded group', { scopes: [SUB, SUB2], exclude: [PARKED] }],
+  ['a subscription outside `scopes`', { scopes: [SUB] }],
+])('a move to %s', (_, top) => {
+  test.each([
+    ['takes the grants of a few', 2, 0],
+    ['is held for more, until it is approved', 3, 3],
+  ])('%s', async (_, count, left) => {
+    policy({ ...top, maxRevoke: 2, rules: [rule('web', OWN)] });
+    const web = machines(count);
+    await establish();
+    for (const { id } of web) sim.move(id, PARKED);
+    await app.deliver();
+    const hold = finding(await app.sweep(), 'BrakeHeld');
+    expect(holders(web)).toBe(left);
+    if (hold) await followRemedy(hold);
+    expect([holders(web), (await app.sweep()).status]).toEqual([0, 'succeeded']);
   });
 });

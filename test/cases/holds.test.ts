@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { SUB, SUB2, WEB } from '../rigs/tenant.ts';
 import { BOTH, codes, finding, FORBIDDEN, HOUR, KV_PROD, MACHINE_LISTING, MISTYPED, OTHER_GROUP } from './estate.ts';
-import { PULL, rule, SECRETS, UNAVAILABLE, useEstate } from './estate.ts';
+import { CONDITION, PULL, rule, SECRETS, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, app, policy, rules, machines, establish, fleet, holding, retag, ...estate } = useEstate();
 const { cli, apply, approve, followRemedy } = estate;
@@ -62,7 +62,41 @@ describe('no limit holds back', () => {
   });
 });
 
+describe('the rest of a slip stays held through a sweep', () => {
+  const edit = (more = {}) => policy({ scopes: [SUB, SUB2], maxRevoke: 2, rules: [rule('web')], ...more });
+  const overwrite = () => sim.assignments().map(({ name }) => sim.editAssignment(name, { description: 'reviewed' }));
+  test.each([
+    ['in audit mode', () => edit({ mode: 'audit' })],
+    ['with a mistyped owner', () => edit({ owner: 'tset' })],
+    ['that finds the descriptions overwritten', overwrite],
+    ['whose listings of assignments are empty', () => sim.fault({ path: /roleAssignments$/, body: { value: [] } })],
+  ])('%s', async (_, disturb) => {
+    edit();
+    const web = await fleet(5);
+    retag(web);
+    await app.deliver();
+    retag(web.slice(0, 3), WEB.tags);
+    await app.deliver();
+    const mend = disturb();
+    await app.sweep();
+    if (typeof mend === 'function') mend();
+    edit();
+    expect(codes(await app.sweep())).toContain('BrakeHeld');
+    expect(sim.assignments().filter(({ description }) => !description?.includes('tset'))).toHaveLength(10);
+  });
+});
+
 describe('a hold ends', () => {
+  test('once it is approved, for a retag that comes before the next sweep', async () => {
+    rules(rule('web', { ...SECRETS, condition: CONDITION }));
+    const web = await fleet(2);
+    rules(rule('web', SECRETS));
+    await followRemedy(finding(await app.sweep(), 'BrakeHeld'));
+    retag([web[0]]);
+    await app.deliver();
+    expect(holding([web[0]], [])).toBe(1);
+  });
+
   test('when the slip is undone, though one subscription stays unreadable', async () => {
     const web = await fleet(21);
     sim.fault({ path: new RegExp(`^${SUB2}`), ...FORBIDDEN });

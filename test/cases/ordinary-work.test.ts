@@ -76,7 +76,8 @@ describe('no approval is needed for', () => {
 
   test.each([
     ['that has no machines yet', 'team-a', 'team-b', 0],
-    ['whose tag is one letter away', 'api', 'app', 1],
+    ['whose short tag is one letter away', 'api', 'app', 0],
+    ['whose tag is one letter away, and has machines', 'build', 'guild', 1],
   ])('a rule removed beside a like one %s', async (_, removed, other, count) => {
     rules(rule(removed), rule(other));
     machines(count, other);
@@ -91,14 +92,17 @@ describe('no approval is needed for', () => {
     expect([(await app.sweep()).status, holding(web), deletions()]).toEqual(['succeeded', 25, []]);
   });
 
-  test('conditions mended after someone stripped them from a large fleet', async () => {
-    rules(rule('web', { ...SECRETS, condition: CONDITION }));
-    const web = await fleet(25);
-    for (const { name } of sim.assignments()) sim.editAssignment(name, { condition: null });
-    expect((await app.reconcile(web[0].id)).counts.update).toBe(1);
-    expect((await app.sweep()).counts.update).toBe(24);
-    expect(sim.assignments().map(({ condition }) => condition)).toEqual(Array(25).fill(CONDITION));
-  });
+  test.each([{}, { description: null }])(
+    'conditions mended after someone stripped them, with %j, from a large fleet',
+    async (more) => {
+      rules(rule('web', { ...SECRETS, condition: CONDITION }));
+      const web = await fleet(25);
+      for (const { name } of sim.assignments()) sim.editAssignment(name, { condition: null, ...more });
+      expect((await app.reconcile(web[0].id)).counts.update).toBe(1);
+      expect((await app.sweep()).counts.update).toBe(24);
+      expect(sim.assignments().map(({ condition }) => condition)).toEqual(Array(25).fill(CONDITION));
+    },
+  );
 
   test('any number of deleted or rebuilt machines', async () => {
     const web = await fleet(50);

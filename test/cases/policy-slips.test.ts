@@ -91,7 +91,7 @@ describe('a rule that is renamed and mistyped at once', () => {
   test.each([
     ['a value', { tags: { role: 'wbe' } }, 'wbe'],
     ['a key', { tags: { rol: 'web' } }, 'rol'],
-    ['a group', { in: '/subscriptions/*/resourceGroups/wen-*' }, 'wen-*'],
+    ['a group', { in: '/subscriptions/*/resourceGroups/wbe-*' }, 'wbe-*'],
     ['a name', { names: 'web_*' }, 'web_*'],
   ])('is held, run after run, for %s', async (_, match, typo) => {
     const web = await fleet(3);
@@ -133,6 +133,28 @@ describe('a rule that stops matching some of its holders', () => {
     const web = await fleet(4);
     rules(rule('web', BOTH, { names }));
     expect([(await app.sweep()).status, holding(web)]).toEqual([status, left]);
+  });
+});
+
+describe('a slip that matches other machines instead', () => {
+  const OTHERS = rule('web', BOTH, { tags: { role: 'api' } });
+
+  test('is not diluted by its own grants', async () => {
+    const [web, api] = [machines(3), machines(4, 'api')];
+    await establish();
+    rules(OTHERS);
+    touch(api);
+    await app.deliver();
+    expect([(await app.sweep()).status, (await apply()).code, holding(web)]).toEqual(['failed', 1, 3]);
+  });
+
+  test('needs no approval to undo, if it only added a few', async () => {
+    const [web, api] = [machines(3), machines(2, 'api')];
+    await establish();
+    rules(rule('web', BOTH, { tags: { role: ['web', 'api'] } }));
+    await establish();
+    rules(rule('web'));
+    expect([(await app.sweep()).status, holding(web), holding(api, [])]).toEqual(['succeeded', 3, 2]);
   });
 });
 
@@ -204,6 +226,15 @@ describe('a scope that is cut short', () => {
     expect(holding(web)).toBe(count);
     expect(result).toMatchObject({ status: 'failed', counts: { create: 0, delete: 0 } });
     expect(codes(result)).toContain('BrakeHeld');
+  });
+
+  test('is held though the rule once had both grants', async () => {
+    rules(rule('web', [...BOTH, wide]));
+    const web = await fleet(2);
+    rules(rule('web'));
+    await establish();
+    rules(rule('web', [PULL, wide]));
+    expect([(await app.sweep()).status, holding(web)]).toEqual(['failed', 2]);
   });
 
   test('replaces the narrow grant once approved', async () => {

@@ -4,6 +4,7 @@ import { cluster } from '../rigs/devops.ts';
 import { BLOB_READER, GROUP, vault, WEB } from '../rigs/tenant.ts';
 import {
   codes,
+  finding,
   FORBIDDEN,
   identity,
   KV_TEST,
@@ -54,7 +55,7 @@ describe('the old grant stays, and the run says why, when the new one', () => {
       { role: 'Storage Blob Data Contributor', scope: GROUP },
       { role: BLOB_READER, scope: SHARED },
     ],
-    ['a narrower role for a part of it', { role: 'Reader', scope: SHARED }, PULL],
+    ['a narrower role for a part of it', { role: 'Contributor', scope: SHARED, privileged: true }, PULL],
   ])('is forbidden, though name, target and role all changed: %s', async (_, before, after) => {
     rules(rule('web', before));
     const web = await fleet(2);
@@ -75,6 +76,38 @@ describe('the old grant stays, and the run says why, when the new one', () => {
     allow();
     expect([(await app.sweep()).status, holding(web, [PULL, READER])]).toEqual(['succeeded', 2]);
   });
+});
+
+test('a grant that moves to a new rule stays while its new target does not exist', async () => {
+  const web = await fleet(2);
+  rules(rule('web', PULL), rule('more', { ...SECRETS, scope: vault('kv-prodd', SHARED) }, { tags: { role: 'web' } }));
+  expect(codes(await app.sweep())).toContain('NotReplaced');
+  expect(holding(web)).toBe(2);
+});
+
+test('a person who names the resources overrules a guessed replacement that is forbidden', async () => {
+  rules(rule('web', SECRETS));
+  const web = await fleet(1);
+  refuseGrants(FORBIDDEN);
+  rules(rule('other', MOVED, { tags: { role: 'web' } }));
+  expect(finding(await app.sweep(), 'NotReplaced').remedy).toContain('with the id of the resource');
+  await approve(web[0].id);
+  expect(holding(web, [])).toBe(1);
+});
+
+test("a grant that passes to a cluster's other identity is held whole, and stays until that has it", async () => {
+  const granting = (name: string) => rule('web', { ...PULL, identity: name }, { types: 'managedCluster' });
+  rules(granting('kubelet'));
+  const { kubeletId, principalId } = sim.put(cluster('shop'), WEB);
+  const both = () => [held(kubeletId).length, held(principalId).length];
+  await establish();
+  rules(granting('controlPlane'));
+  await app.sweep();
+  const allow = refuseGrants(FORBIDDEN);
+  await approve();
+  expect(both()).toEqual([1, 0]);
+  allow();
+  expect([(await approve()).code, both()]).toEqual([0, [0, 1]]);
 });
 
 test('one approved apply swaps the role of an identity that two clusters share', async () => {

@@ -56,7 +56,7 @@ const MUTANTS = [
   {
     without: 'the hold on a rule that stops matching',
     file: 'src/reconcile/guard/limits.ts',
-    from: 'const holders = count.holders + count.unread;',
+    from: 'const holders = holdersBefore(count);',
     to: 'const holders = Infinity;',
     breach: 'unapproved, its rule matches nothing',
   },

@@ -9,7 +9,10 @@ const group = (pattern) => ({ in: [`/subscriptions/*/resourceGroups/${pattern}`]
 
 it.each([
   ['swapped letters', tags({ role: 'wbe' }), 'wbe'],
-  ['a wrong letter', tags({ role: 'wen' }), 'wen'],
+  ['swapped letters in a short word', tags({ tier: 'bd' }), 'bd'],
+  ['a wrong letter', { names: ['shoo-*'] }, 'shoo-*'],
+  ['no wrong letter in a short word', tags({ role: 'wen' }), undefined],
+  ['no letter too few in a shorter', tags({ tier: 'd' }), undefined],
   ['a letter too many', tags({ role: ['api', 'weeb'] }), 'weeb'],
   ['a letter too few', tags({ role: 'wb' }), 'wb'],
   ['a key', tags({ Rloe: 'web' }), 'Rloe'],
@@ -23,11 +26,11 @@ it.each([
   ['no other letter of a series', group('team-b-*'), undefined],
   ['nothing, if it would not match anyway', { ...tags({ role: 'wbe' }), names: ['cart-*'] }, undefined],
   ['nothing, if it is excepted', { ...tags({ role: 'wbe' }), except: [tags({ tier: 'db' })] }, undefined],
-  ['nothing that another resource fits', tags({ role: 'wet' }), undefined],
+  ['nothing that another resource fits', tags({ role: 'webs' }), undefined],
 ])('a typo is %s', (_, match, typed) => {
   const [edited, others] = [
     rule('web', { match: { ...rule().match, ...match } }),
-    [vm('b', { tags: { role: 'WET' } })],
+    [vm('b', { tags: { role: 'WEBS' } })],
   ];
   expect(typoIn(policyOf(), edited, machine, [machine, ...others], new Map())?.typed).toBe(typed);
 });

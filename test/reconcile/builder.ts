@@ -81,6 +81,7 @@ export function snapshotOf({
   listing,
   search,
   followed = true,
+  outside = [],
   partition = { root: SUB },
   hierarchy = {},
   unreadGroups = [],
@@ -105,6 +106,7 @@ export function snapshotOf({
     included: new Map(read.map(([id]) => [id.key, id])),
     listings: byArea(listed, listing, (here) => ({ resources: new Map(here.map((each) => [each.key, each])) })),
     searches: byArea(searched, search, (here) => ({ resources: here, byPrincipal: byPrincipal(here) })),
+    outside,
     followed: { has: () => followed },
   };
   const groups = new Map(Object.entries(hierarchy).map(([group, below]) => [group, new Set(below)]));

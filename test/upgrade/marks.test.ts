@@ -120,3 +120,12 @@ test('destroy finds all that the release made', async () => {
   expect((await tenant.cli(['destroy', '--yes'])).code).toBe(0);
   expect([sim.assignments(), sim.roles(), connections()]).toEqual([[], [], []]);
 });
+
+test('a lock that keeps marks from being brought up to date fails no sweep', async () => {
+  sim.lock(sim.assignments()[0].scope, 'ReadOnly');
+  const { status, findings } = await app.sweep();
+  expect([status, findings]).toEqual([
+    'succeeded',
+    expect.arrayContaining([expect.objectContaining({ code: 'ScopeLocked' })]),
+  ]);
+});

@@ -4,8 +4,8 @@ import type { Context } from '../context.ts';
 import type { Outcome, Plan, Step } from '../kinds/kind.ts';
 import type { Table } from '../progress.ts';
 
-/** The next pass is handed these, so their number is bounded. */
-const MOST_UNCONFIRMED = 200;
+/** The app's next pass is handed these, so their number is bounded. */
+const MOST_UNCONFIRMED = 1000;
 
 const unconfirmedIn = ({ progress }: Context): Table<Pick<Step, 'key' | 'change'>> => progress.table('unconfirmed');
 
@@ -23,7 +23,8 @@ function record(context: Context, { key, change }: Pick<Step, 'key' | 'change'>)
 export function auditWrite(context: Context, { key, change }: Step, outcome: Outcome): Change | undefined {
   const [unconfirmed, identity] = [unconfirmedIn(context), identityOf(change)];
   if (outcome.ended === 'failed') {
-    if (outcome.uncertain && unconfirmed.size() < MOST_UNCONFIRMED) unconfirmed.set(identity, { key, change });
+    const room = context.input.source === 'cli' || unconfirmed.size() < MOST_UNCONFIRMED;
+    if (outcome.uncertain && room) unconfirmed.set(identity, { key, change });
     return outcome.instead && record(context, { key, change: outcome.instead });
   }
   if (outcome.stale && outcome.ended === 'moot') return undefined;

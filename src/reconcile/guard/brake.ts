@@ -1,8 +1,9 @@
 /** The brake: what it remembers, and how it answers a run. The app keeps it in an entity, the CLI for one run. Pure. */
+import { keyOf } from '../../azure/ids.ts';
 import { distinct } from '../../distinct.ts';
 import { isAbout, joined, review, type Hold, type Seen } from './holds.ts';
 import { allowanceOf, decideChanged, decideEdited, SHARED, type Decision } from './limits.ts';
-import type { Census, Clearance, Losses } from './losses.ts';
+import type { Census, Clearance, Losses, Witness } from './losses.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -12,11 +13,7 @@ export interface Brake {
   holds?: Hold[];
   /** The first release's one hold on everything. The next whole sweep replaces it. */
   holding?: boolean;
-}
-
-/** For a person's run, whose brake is its own: the rules that the app's holds, or why that is `unknown`. */
-export interface Elsewhere {
-  rules: string[];
+  /** In a person's run: why the app's holds are not among these. */
   unknown?: string;
 }
 
@@ -26,20 +23,31 @@ export interface Appeal extends Seen {
   /** Present once every subscription has been counted. */
   census?: Census;
   cleared: Clearance[];
-  elsewhere?: Elsewhere;
+}
+
+export interface Inspection {
+  resourceIds: string[];
+  places: string[];
+  witnesses?: Witness[];
 }
 
 export type Ruling =
   /** Read these resources, and appeal again. */
-  | { inspect: { resourceIds: string[]; places: string[] } }
+  | { inspect: Inspection }
   /** One for each of `open`. */
   | { decisions: Decision[] };
 
 /** An edit's losses are counted whole, and need no memory. Those from changed resources may be the rest of a held slip. */
-function doubtAboutHolds({ holding }: Brake, { whole, elsewhere }: Appeal): string | undefined {
+function doubtAboutHolds({ holding, unknown }: Brake, { whole }: Appeal): string | undefined {
   if (holding && !whole) return 'it has been on since before the upgrade';
-  return elsewhere?.unknown && `the deployed app may hold it, and could not be asked (${elsewhere.unknown})`;
+  return unknown && `the deployed app may hold it, and could not be asked (${unknown})`;
 }
+
+const heldBefore = ({ reason }: Hold): Decision => ({
+  is: 'hold',
+  reason: `it was held before, when ${reason}`,
+  lasting: true,
+});
 
 function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decision> {
   const decisions = new Map<Losses, Decision>();
@@ -50,15 +58,11 @@ function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decisi
       return !decision;
     });
   const standing = holds.filter(({ dormant }) => !dormant);
-  const reasons = new Map<string, Decision>(
-    standing.map(({ rule, reason }) => [
-      rule,
-      { is: 'hold', reason: `it was held before, when ${reason}`, lasting: true },
-    ]),
-  );
-
-  for (const rule of appeal.elsewhere?.rules ?? [])
-    reasons.set(rule, { is: 'hold', reason: 'the deployed app holds that rule', lasting: false });
+  const reasons = new Map(standing.map((hold) => [hold.rule, heldBefore(hold)]));
+  // An overwritten description no longer says which rule's it was.
+  const unnamed = appeal.open.find(({ rule }) => rule === '');
+  const over = standing.find(({ keys, partial }) => unnamed?.keys.some((key) => partial || keys.includes(key)));
+  if (over) reasons.set('', heldBefore(over));
 
   const edited = cover(reasons).filter(({ cause }) => cause === 'policy');
   for (const [losses, decision] of decideEdited(edited, appeal.census, appeal.cleared)) {
@@ -93,15 +97,19 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
   let recent = before.recent.filter(([, at]) => now - at < HOUR_MS);
   const doubted = reviews.filter(({ inspect }) => inspect.length > 0);
   if (doubted.length > 0) {
-    const resourceIds = distinct(doubted.flatMap(({ inspect }) => inspect));
+    const witnesses = doubted.flatMap(({ hold }) => hold?.witnesses ?? []);
+    const resourceIds = distinct([
+      ...doubted.flatMap(({ inspect }) => inspect),
+      ...witnesses.map(({ resource }) => keyOf(resource)),
+    ]);
     const places = distinct(doubted.flatMap(({ hold }) => hold?.places ?? []));
-    return { brake: { ...before, recent, holds }, ruling: { inspect: { resourceIds, places } } };
+    return { brake: { ...before, recent, holds }, ruling: { inspect: { resourceIds, places, witnesses } } };
   }
 
   const decided = decide({ ...before, recent }, holds, appeal);
   for (const [losses, decision] of decided) {
     const { rule, cause } = losses;
-    if (decision.is === 'go' && cause !== 'policy') recent = drawn(recent, losses, now);
+    if (decision.is === 'go' && cause !== 'policy' && !losses.free) recent = drawn(recent, losses, now);
     if (decision.is !== 'hold' || cause === 'missing') continue;
     const standing = holds.find((hold) => isAbout(hold, losses) && (decision.lasting || !hold.dormant));
     if (!standing && !decision.lasting) continue;
@@ -119,7 +127,7 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
     holds = [...holds.filter((each) => each !== standing), hold];
   }
   return {
-    brake: { recent, holds, holding: Boolean(before.holding) && !appeal.whole },
+    brake: { ...before, recent, holds, holding: Boolean(before.holding) && !appeal.whole },
     ruling: { decisions: appeal.open.map((losses) => decided.get(losses) ?? { is: 'wait' }) },
   };
 }

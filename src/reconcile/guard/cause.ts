@@ -11,17 +11,28 @@ export interface Circumstances {
   /** The rule that the mark names, if the policy still has it. */
   rule: Rule | undefined;
   basis: Basis | undefined;
+  /** Whether no change of the holder could have led to it. */
+  unexplained?: boolean;
   /** Whether this very run made it. */
   ownWrite: boolean;
   now: number;
 }
 
-export function causeOf({ fate, holder, rule, basis, ownWrite, now }: Circumstances): Exclude<Cause, 'gone'> {
+export function causeOf({
+  fate,
+  holder,
+  rule,
+  basis,
+  unexplained,
+  ownWrite,
+  now,
+}: Circumstances): Exclude<Cause, 'gone'> {
   if (isQuarantined(holder)) return 'quarantine';
   if (rule && isExpired(rule, now)) return 'expiry';
   if (ownWrite) return 'undo';
   // Without a basis the two cannot be told apart, and the policy's losses are the more closely guarded.
   if (!basis) return 'policy';
+  if (unexplained && fate !== 'unidentified') return 'policy';
   return fate !== 'living' || isRetagged(basis, holder) ? 'resource' : 'policy';
 }
 

@@ -3,35 +3,44 @@ import { keyOf } from '../../azure/ids.ts';
 import { groupBy } from '../../group-by.ts';
 import { ruleNamed } from '../../policy/match.ts';
 import type { Policy } from '../../policy/model.ts';
-import type { Step } from '../kinds/kind.ts';
+import type { Plan, Step } from '../kinds/kind.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
 import type { Guarded } from './guard.ts';
-import { mergeLosses, type Losses, type RuleCount } from './losses.ts';
+import { earliest, mergeLosses, type Losses, type RuleCount } from './losses.ts';
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
-  const singly = held.map(({ rule, cause, holder, place, needsApproval, changes }): Losses => {
-    const own = ruleNamed(policy, rule)?.maxRevoke;
-    const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
-    return {
-      rule,
-      cause,
-      needsApproval,
-      ...allowance,
-      keys: [holder.key],
-      identities: cause === 'resource' ? [holder.principals?.own?.toLowerCase() ?? holder.key] : undefined,
-      resources: 1,
-      places: place ? [place] : [],
-      changes,
-      total: changes.length,
-    };
-  });
+  const singly = held.map(
+    ({ rule, cause, holder, place, needsApproval, formerKey, earlierAt, free, changes }): Losses => {
+      const own = ruleNamed(policy, rule)?.maxRevoke;
+      const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
+      return {
+        rule,
+        cause,
+        needsApproval,
+        ...allowance,
+        free,
+        edited: earlierAt !== undefined,
+        keys: [holder.key],
+        formerKeys: formerKey ? [formerKey] : [],
+        witnesses: changes
+          .slice(0, 1)
+          .filter(({ roleId }) => roleId)
+          .map(({ resource, scope, principal, roleId }) => ({ resource, scope, principal, roleId })),
+        identities: cause === 'resource' ? [holder.principals?.own?.toLowerCase() ?? holder.key] : undefined,
+        resources: 1,
+        places: place ? [place] : [],
+        changes,
+        total: changes.length,
+      };
+    },
+  );
   return mergeLosses(singly, listed, true);
 }
 
 /** A holder is counted by the partition that it lies in or, if that does not see it, by the one that finds its loss. */
 export function censusOf(
   { policy, partition }: Snapshot,
-  holders: ReadonlyMap<string, ReadonlySet<string>>,
+  holders: NonNullable<Plan['holders']>,
   { held, unread }: Pick<Guarded<Step>, 'held' | 'unread'>,
 ): RuleCount[] {
   const unmatched = groupBy(
@@ -53,10 +62,20 @@ export function censusOf(
     const changed = new Set(
       heldBy.get(rule)?.flatMap((loss) => (loss.cause === 'resource' && loss.unmatched ? loss.holder.key : [])),
     );
-    const here = [...(holders.get(rule) ?? [])].filter(
+    const here = [...(holders.get(rule)?.keys() ?? [])].filter(
       (key) => key.startsWith(partition.root) && !unsure.has(key) && !changed.has(key),
     );
     const present = ruleNamed(policy, rule) !== undefined;
-    return { rule, present, holders: new Set([...here, ...losing]).size, unmatched: losing.size, unread: unsure.size };
+    const arrivals = here.map((key) => holders.get(rule)?.get(key) ?? NaN).filter(Number.isFinite);
+    return {
+      rule,
+      present,
+      holders: new Set([...here, ...losing]).size,
+      unmatched: losing.size,
+      unread: unsure.size,
+      newcomers: arrivals.length || undefined,
+      newcomersSince: earliest(arrivals),
+      unmatchedSince: earliest(unmatched.get(rule)?.map(({ earlierAt }) => earlierAt) ?? []),
+    };
   });
 }

@@ -10,7 +10,7 @@
  *   anything else            failed, or disagree with a read      young      kept, and named
  */
 import { Fault } from '../../azure/fault.ts';
-import type { ResourceId } from '../../azure/ids.ts';
+import { keyOf, type ResourceId } from '../../azure/ids.ts';
 import { isIdentified, isLiving, type Resource } from '../../azure/resources.ts';
 import { typeOf } from '../../azure/types.ts';
 import { findingOf, note, type Finding } from '../change.ts';
@@ -24,7 +24,7 @@ export const MIN_ORPHAN_AGE_MS = 10 * 60_000;
 export type Fate =
   | { is: 'living' | 'moved' | 'unidentified'; holder: Resource }
   /** It may yet live in a subscription that is `unsearched`, though no rule would give it the same there. */
-  | { is: 'gone'; why: string; unsearched?: string }
+  | { is: 'gone'; why: string; unsearched?: { root: string; forGood: boolean } }
   /** Beyond what the policy speaks of, so only a person may remove it. */
   | { is: 'outside'; why: string }
   /** `unread` if the resource itself could not be read; `deferred` if the next pass looks for it. */
@@ -56,9 +56,9 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
   const areas = areasOf(snapshot, removal);
   if (areas.length > 0 && !snapshot.readings.followed.has(leadKey(removal)))
     return stays(removal, 'Unconfirmed', 'its holder has not been looked for yet');
-  for (const { root, type, optional } of areas) {
+  for (const { root, type, optional, outside } of areas) {
     const search = snapshot.readings.searches.get(listingKey(root, type));
-    if (optional && !search?.cutShort) continue;
+    if (outside || (optional && !search?.cutShort)) continue;
     if (!search) return stays(removal, 'Unconfirmed', 'its holder has not been looked for yet');
     if (search.fault) return unreadable(removal, search.fault, `it may have a holder in ${root}, whose resources`);
   }
@@ -73,18 +73,25 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
   return undefined;
 }
 
+/** It is `forGood` if waiting would not help: we may not look there, or it is none of the policy's business. */
+function unsearchedFor(snapshot: Snapshot, removal: Removal): Extract<Fate, { is: 'gone' }>['unsearched'] {
+  const failed = areasOf(snapshot, removal).flatMap(({ root, type, outside }) => {
+    const fault = snapshot.readings.searches.get(listingKey(root, type))?.fault;
+    return fault ? { root, forGood: outside === true || !fault.transient } : [];
+  });
+  return failed.find(({ forGood }) => !forGood) ?? failed[0];
+}
+
 function fateOfMissing(snapshot: Snapshot, removal: Removal, resource: ResourceId): Fate {
-  if (snapshot.places.findings.length > 0)
+  const unread = snapshot.places.findings.map((finding) => keyOf(finding.resource));
+  if (snapshot.policy.scopes.some((scope) => unread.includes(keyOf(scope))))
     return doubtful(stays(removal, 'Unconfirmed', 'it may have moved under a management group that could not be read'));
   // Written so that an unknown age is too young.
   if (!(snapshot.now - removal.createdAt > MIN_ORPHAN_AGE_MS)) {
     const young = stays(removal, 'TooYoung', 'it is under 10 minutes old, though its holder seems to be gone');
     return doubtful({ ...young, retryAfterMs: removal.createdAt + MIN_ORPHAN_AGE_MS + 1000 - snapshot.now });
   }
-  const { searches } = snapshot.readings;
-  const unsearched = areasOf(snapshot, removal).find(
-    ({ root, type }) => searches.get(listingKey(root, type))?.fault,
-  )?.root;
+  const unsearched = unsearchedFor(snapshot, removal);
   const reading = snapshot.reading(resource);
   if (!isLiving(reading)) return { is: 'gone', why: 'the resource is gone', unsearched };
   // A fleet that reads as having no identity is more likely a fault than a fact, so the brake counts these.
@@ -103,7 +110,11 @@ export function fateOf(snapshot: Snapshot, removal: Removal): Fate {
   const reading = snapshot.reading(resource);
   if (isLiving(reading) && isStillHeld(snapshot, removal)) return { is: 'living', holder: reading };
   if (reading instanceof Fault) return doubtful(unreadable(removal, reading, 'the resource'), true);
-  if (heir && removal.principal && !typeOf(heir.type).sharesIdentity) return { is: 'moved', holder: heir };
+  if (heir && (removal.moved || (removal.principal && !typeOf(heir.type).sharesIdentity)))
+    return { is: 'moved', holder: heir };
+  // It has put aside an identity that lives on.
+  if (heir && removal.principal && isLiving(reading) && !snapshot.partition.deleted?.includes(resource.key))
+    return { is: 'unidentified', holder: reading };
   if (!reading) return doubtful(stays(removal, 'Unconfirmed', 'the resource could not be listed'), true);
   const later = searchLeftTo(snapshot, removal);
   if (later) {

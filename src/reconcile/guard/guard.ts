@@ -8,7 +8,7 @@ import { worthListing } from '../observe/cost.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
 import { actsOnPolicy, EVERYWHERE, isSweep } from '../request.ts';
 import { clearanceKey, type Loss } from './losses.ts';
-import { judge, type Mandate } from './verdict.ts';
+import { IF_UNRELATED, judge, overrules, type Mandate } from './verdict.ts';
 
 export interface Guarded<S extends Step> {
   /** Each with the resources whose direct reads must bear it out. */
@@ -63,17 +63,13 @@ export function mandateOf({
 
 const keysOf = ({ replacements }: Removal): string[] => replacements.flatMap(({ key }) => key ?? []);
 
-function afterReplacements({ change, removal }: Step): Step['needs'] {
+function afterReplacements({ change, removal }: Step, overruled: boolean): Step['needs'] {
   return removal?.replacements
-    .filter(({ key }) => key)
-    .map(({ key = '', label }) => ({
-      key,
-      otherwise: note(
-        change.resource,
-        'NotReplaced',
-        `${removal.label} stays until what replaces it, ${label}, exists.`,
-      ),
-    }));
+    .filter(({ key, guessed }) => key && !(guessed && overruled))
+    .map(({ key = '', label, guessed }) => {
+      const message = `${removal.label} stays until what replaces it, ${label}, exists.`;
+      return { key, otherwise: note(change.resource, 'NotReplaced', message, guessed ? IF_UNRELATED : undefined) };
+    });
 }
 
 function replacesUnchosen({ resource, what, scope }: Change, old: Change): Finding {
@@ -133,7 +129,7 @@ export function guard<S extends Step>(snapshot: Snapshot, steps: S[], mandate: M
       const halves = replacing.flatMap((key) => others.get(key)?.change ?? []);
       guarded.held.push({ ...verdict.loss, changes: [change, ...halves] });
     } else {
-      const needs = replacing.length > 0 ? afterReplacements(step) : undefined;
+      const needs = replacing.length > 0 ? afterReplacements(step, overrules(mandate, step)) : undefined;
       guarded.go.push({ ...step, change, confirm: verdict.confirm, needs });
     }
   }

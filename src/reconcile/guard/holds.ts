@@ -7,7 +7,7 @@
  *   sweep   no machine would lose it                      3 are read, then the rest: the hold ends
  */
 import { distinct } from '../../distinct.ts';
-import { KEYS_KEPT, type Braked, type Losses } from './losses.ts';
+import { KEYS_KEPT, type Braked, type Losses, type Witness } from './losses.ts';
 
 const FIRST_LOOK = 3;
 
@@ -21,6 +21,7 @@ export interface Hold {
   keys: string[];
   resources: number;
   places: string[];
+  witnesses?: Witness[];
   /** It held more than it can name, so only a sweep that finds none of the rule's losses can end it. */
   partial?: boolean;
   /** Some of what it held has been seen undone, and the rest not seen since. */
@@ -43,7 +44,7 @@ export interface Seen {
 export const isAbout = (hold: Hold, { rule, cause }: Pick<Losses, 'rule' | 'cause'>): boolean =>
   hold.rule === rule && hold.cause === cause;
 
-export function joined(hold: Hold, { keys, resources, places }: Losses, whole: boolean): Hold {
+export function joined(hold: Hold, { keys, resources, places, witnesses }: Losses, whole: boolean): Hold {
   const all = distinct([...keys, ...hold.keys]);
   return {
     ...hold,
@@ -51,9 +52,16 @@ export function joined(hold: Hold, { keys, resources, places }: Losses, whole: b
     resources: whole
       ? resources
       : Math.max(resources, hold.resources + (hold.partial ? 0 : all.length - hold.keys.length)),
+    witnesses,
     partial: hold.partial || Math.max(resources, all.length) > KEYS_KEPT,
     places: distinct([...places, ...hold.places]).slice(0, KEYS_KEPT),
   };
+}
+
+/** A held loss is still there if a retag or a move now passes for its cause, or if its description was overwritten. */
+function bearsOut(hold: Hold, losses: Losses, policy: string): boolean {
+  const changedToo = hold.policy === policy && losses.rule === hold.rule && losses.cause === 'resource';
+  return isAbout(hold, losses) || (changedToo && losses.edited) || losses.rule === '';
 }
 
 /** Returns the hold as it now stands, if it does, and the resources to inspect before it can be relied on. */
@@ -62,11 +70,13 @@ export function review(
   { policy, losses, tried, examined, whole }: Seen,
 ): { hold?: Hold; inspect: string[] } {
   const own = losses.find((each) => isAbout(hold, each));
-  const losing = new Set(own?.keys);
+  const losing = new Set(
+    losses.filter((each) => bearsOut(hold, each, policy)).flatMap((each) => [...each.keys, ...(each.formerKeys ?? [])]),
+  );
   const clean = new Set(examined.filter((key) => !losing.has(key)));
   const keys = hold.keys.filter((key) => !clean.has(key));
-  if (own && (hold.partial || own.resources > own.keys.length || keys.some((key) => losing.has(key)))) {
-    const resources = whole ? own.resources : hold.resources;
+  if (keys.some((key) => losing.has(key)) || (own && (hold.partial || own.resources > own.keys.length))) {
+    const resources = whole && own ? own.resources : hold.resources;
     return { hold: { ...hold, keys, resources, policy, undone: false, dormant: false }, inspect: [] };
   }
   if (hold.partial && !whole) return { hold, inspect: [] };

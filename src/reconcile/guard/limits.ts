@@ -1,7 +1,7 @@
 /** When losses are too many to go ahead unasked. Pure. */
 import { distinct } from '../../distinct.ts';
 import { groupBy } from '../../group-by.ts';
-import type { Census, Clearance, Losses } from './losses.ts';
+import type { Census, Clearance, Losses, RuleCount } from './losses.ts';
 
 /** A `lasting` hold stays until it is undone or approved. Any other is for this run only. */
 export type Decision = { is: 'go' | 'wait' } | { is: 'hold'; reason: string; lasting: boolean };
@@ -33,8 +33,11 @@ function countWith(group: Losses[], recent: string[]): number {
  * `recent` gives the identities of those that drew on an allowance in the last hour.
  */
 export function decideChanged(losses: Losses[], recent: (allowance: string) => string[]): Map<Losses, Decision> {
-  const decisions = new Map<Losses, Decision>();
-  for (const [allowance, group] of groupBy(losses, allowanceOf)) {
+  const decisions = new Map(losses.map((each) => [each, GO]));
+  for (const [allowance, group] of groupBy(
+    losses.filter(({ free }) => !free),
+    allowanceOf,
+  )) {
     const [{ limit }] = group;
     const changed = group.filter(({ cause }) => cause !== 'missing');
     const decide = (counted: Losses[], held: Decision): Decision =>
@@ -47,14 +50,27 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
   return decisions;
 }
 
+const NONE: RuleCount = { rule: '', present: false, holders: 0, unmatched: 0, unread: 0 };
+
+/** A slip that matches others must not be diluted by its own grants. If those are the older, the edit is an undoing. */
+function holdersBefore({
+  holders,
+  unread,
+  newcomers = 0,
+  newcomersSince = 0,
+  unmatchedSince = Infinity,
+}: RuleCount): number {
+  return holders + unread - (newcomersSince > unmatchedSince ? newcomers : 0);
+}
+
 function decideRule(losses: Losses, census: Census | undefined, seen: number, unread: number): Decision {
   const { rule, limit, needsApproval } = losses;
   const tooMany = `more than ${limit} resources (maxRevoke) would lose access`;
   if (needsApproval) return hold(needsApproval);
   if (seen > limit) return hold(tooMany);
   if (!census) return { is: 'wait' };
-  const count = census.rules.find((each) => each.rule === rule) ?? { holders: 0, unmatched: 0, unread: 0 };
-  const holders = count.holders + count.unread;
+  const count = census.rules.find((each) => each.rule === rule) ?? NONE;
+  const holders = holdersBefore(count);
   const overHalf = `it would stop matching ${count.unmatched} of its ${holders} holders`;
   if (census.blind.length > 0) return hold(`its holders in ${census.blind.join(', ')} could not be counted`, false);
   if (count.unmatched * 2 > holders) return hold(overHalf);

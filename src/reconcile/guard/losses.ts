@@ -22,14 +22,29 @@ export interface Loss {
   unmatched: boolean;
   /** Why it needs a person, however few lose. */
   needsApproval?: string;
+  /** The key that the holder had before a move. */
+  formerKey?: string;
+  /** When it was granted, if that was before the rule's `match` became what it is. */
+  earlierAt?: number;
+  /** It is missing, and could only be where we may not look. It needs no allowance, but a hold covers it. */
+  free?: boolean;
 }
 
+/** A held assignment, by which a direct read can tell that a listing without it is wrong. */
+export type Witness = Pick<Change, 'resource' | 'scope' | 'principal' | 'roleId'>;
+
+export const WITNESSES = 3;
+
 /** The losses of one rule, from one cause. */
-export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval'> {
+export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'free'> {
   limit: number;
   /** Whether the limit is the rule's own, and not the one that rules share. */
   own: boolean;
   keys: string[];
+  formerKeys?: string[];
+  /** Whether the rule's `match` has changed since any of them was granted. */
+  edited?: boolean;
+  witnesses?: Witness[];
   /** Who they are to the hour's allowance: a moved machine is the same, and a rebuilt one another. By default, `keys`. */
   identities?: string[];
   /** How many lose, including those that `keys` has no room for. */
@@ -50,6 +65,11 @@ export interface RuleCount {
   /** Those that an edit of the policy has made it stop matching. */
   unmatched: number;
   unread: number;
+  /** The holders that its present `match` has brought, and when the first came. */
+  newcomers?: number;
+  newcomersSince?: number;
+  /** When the first of the unmatched was granted, under another `match`. */
+  unmatchedSince?: number;
 }
 
 /** Each subscription is counted once. */
@@ -69,6 +89,8 @@ export interface Clearance extends Pick<Loss, 'rule' | 'cause'> {
 export const clearanceKey = ({ rule, cause, key }: Clearance): string => `${cause} ${key} ${rule}`;
 
 const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+export const earliest = (times: (number | undefined)[]): number | undefined =>
+  times.reduce((first, time) => (first === undefined || (time ?? first) < first ? time : first), undefined);
 const largest = (numbers: number[]): number => numbers.reduce((a, b) => Math.max(a, b), 0);
 
 /**
@@ -86,6 +108,10 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
     return {
       ...first,
       needsApproval: same.find((part) => part.needsApproval)?.needsApproval,
+      free: same.every((part) => part.free) || undefined,
+      edited: same.some((part) => part.edited),
+      formerKeys: distinct(same.flatMap((part) => part.formerKeys ?? [])).slice(0, KEYS_KEPT),
+      witnesses: same.flatMap((part) => part.witnesses ?? []).slice(0, WITNESSES),
       keys: keys.slice(0, Math.max(KEYS_KEPT, first.limit + 1)),
       identities:
         first.identities &&
@@ -108,6 +134,9 @@ export function addCensus(parts: Census[]): Census {
     holders: sum(same.map(({ holders }) => holders)),
     unmatched: sum(same.map(({ unmatched }) => unmatched)),
     unread: sum(same.map(({ unread }) => unread)),
+    newcomers: sum(same.map(({ newcomers = 0 }) => newcomers)) || undefined,
+    newcomersSince: earliest(same.map(({ newcomersSince }) => newcomersSince)),
+    unmatchedSince: earliest(same.map(({ unmatchedSince }) => unmatchedSince)),
   }));
   return { rules, blind: distinct(parts.flatMap(({ blind }) => blind)).slice(0, 3) };
 }

@@ -64,28 +64,41 @@ function doubtAbout(snapshot: Snapshot, removal: Removal, { holder, fate }: Circ
   return fate === 'living' && !removal.edit ? doubtFromSearch(snapshot, removal) : undefined;
 }
 
-/** A person who names the resource can `overrule` a guess, or another rule that always fails could keep it for ever. */
+/** A person who names the resource can overrule a guess, or another rule that always fails could keep it for ever. */
+export const overrules = (mandate: Mandate, step: Step): boolean =>
+  mandate.explicit && !mandate.ofRules && mandate.approves(step);
+
+export const IF_UNRELATED =
+  'If the two are unrelated, run `rolecall apply --approve-revocations` with the id of the resource or its group.';
+
 function notReplaceable(removal: Removal, overrule: boolean): Finding | undefined {
   const missing = removal.replacements.find(({ key, guessed }) => !key && !(guessed && overrule));
-  const unrelated =
-    'If the two are unrelated, run `rolecall apply --approve-revocations` with the id of the resource or its group.';
   if (missing)
     return stays(
       removal,
       'NotReplaced',
       `what replaces it, ${missing.label}, cannot be made`,
-      missing.guessed ? unrelated : undefined,
+      missing.guessed ? IF_UNRELATED : undefined,
     );
   if (!removal.contested) return undefined;
   const remedy = 'Let the other run end, and make sure that both use the same policy. The next sweep looks again.';
   return stays(removal, 'Contested', 'a run with another policy has just made it', remedy);
 }
 
-function lossOf(snapshot: Snapshot, { change }: Step, { place }: Removal, cause: Braked, holder: ResourceId): Loss {
+function lossOf(
+  snapshot: Snapshot,
+  { change }: Step,
+  { place, resource }: Removal,
+  cause: Braked,
+  found: ResourceId,
+): Loss {
+  // No run looks at an id outside `scopes`, but the old id leads to it.
+  const holder = snapshot.within(found.id) === 'no' ? { ...found, ...resource } : found;
   return {
     rule: change.rule ?? '',
     cause,
     holder,
+    formerKey: resource?.key === holder.key ? undefined : resource?.key,
     place: snapshot.looksIn(holder, place) ? undefined : place,
     unmatched: false,
   };
@@ -95,17 +108,14 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
   const { holder, rule } = about;
   const edited = causeOf({ ...about, ownWrite: false }) === 'policy';
   // No run may call a widening its own to undo.
-  const widens = removal.replacements.some(
-    ({ wider, grown }) => (wider && edited) || (grown && about.fate === 'living'),
-  );
+  const widens = edited && removal.replacements.some(({ wider }) => wider);
   const found = causeOf(about);
-  const cause = widens && (found === 'undo' || found === 'resource') ? 'policy' : found;
+  const cause = widens && found === 'undo' ? 'policy' : found;
+  // A cluster's identity may be another's too. Any other resource's is its own to lose.
   const doubt =
-    cause === 'quarantine' && !typeOf(holder.type).sharesIdentity ? undefined : doubtAbout(snapshot, removal, about);
+    cause === 'quarantine' && holder.type !== 'managedCluster' ? undefined : doubtAbout(snapshot, removal, about);
   if (doubt) return { is: 'keep', finding: doubt, cause };
-  const blocked =
-    (edited || cause === 'policy') &&
-    notReplaceable(removal, mandate.explicit && !mandate.ofRules && mandate.approves(step));
+  const blocked = edited && notReplaceable(removal, overrules(mandate, step));
   if (blocked) return { is: 'keep', finding: blocked, cause, sure: true };
 
   const { matched } = snapshot.rulesFor(holder);
@@ -116,6 +126,7 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
   const loss: Loss = {
     ...lossOf(snapshot, step, removal, cause, holder),
     unmatched: rule !== undefined && !matched.includes(rule),
+    earlierAt: removal.ofPresentMatch ? undefined : removal.createdAt,
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
   };
   if (mandate.clears(loss)) return go;
@@ -138,7 +149,7 @@ function judgeOutside(snapshot: Snapshot, step: Step, removal: Removal, why: str
       is: 'keep',
       finding: stays(removal, 'Unconfirmed', 'its holder may lie under a management group that could not be read'),
     };
-  const blocked = approved && notReplaceable(removal, mandate.explicit && !mandate.ofRules);
+  const blocked = approved && notReplaceable(removal, overrules(mandate, step));
   if (blocked) return { is: 'keep', finding: blocked, sure: true };
   if (approved) return { is: 'go', why, cause: 'policy', confirm: [] };
   const remedy = 'Remove it with `rolecall apply --approve-revocations`.';
@@ -161,10 +172,10 @@ function judgeGone(
   if (doubt) return { is: 'keep', finding: stays(removal, 'Unconfirmed', doubt) };
   const go: Verdict = { is: 'go', why, cause: 'gone', confirm: [resource ?? [], heir ?? []].flat() };
   if (!unsearched || !resource || mandate.approves(step)) return go;
-  const loss = lossOf(snapshot, step, removal, 'missing', resource);
+  const loss = { ...lossOf(snapshot, step, removal, 'missing', resource), free: unsearched.forGood };
   return mandate.clears(loss)
     ? go
-    : { is: 'hold', why: `${why}, unless it has moved to ${unsearched}`, cause: 'gone', loss };
+    : { is: 'hold', why: `${why}, unless it has moved to ${unsearched.root}`, cause: 'gone', loss };
 }
 
 export function judge(snapshot: Snapshot, step: Step, removal: Removal, mandate: Mandate): Verdict {
@@ -178,6 +189,14 @@ export function judge(snapshot: Snapshot, step: Step, removal: Removal, mandate:
   if (fate.is === 'gone') return judgeGone(snapshot, step, removal, fate, mandate);
   const rule = ruleNamed(policy, step.change.rule);
   const ownWrite = !removal.edit && mandate.made.has(step.key);
-  const about = { fate: fate.is, holder: fate.holder, rule, basis: removal.basis, ownWrite, now };
+  const about = {
+    fate: fate.is,
+    holder: fate.holder,
+    rule,
+    basis: removal.basis,
+    unexplained: removal.unexplained,
+    ownWrite,
+    now,
+  };
   return judgeLoss(snapshot, step, removal, about, mandate);
 }

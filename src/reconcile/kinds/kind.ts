@@ -18,8 +18,6 @@ export interface Replacement {
   wider: boolean;
   /** It is another rule's and on another target, so the two may be unrelated. */
   guessed?: boolean;
-  /** The same rule gives the same role on a scope around the old one, which no change to a resource can bring about. */
-  grown?: boolean;
 }
 
 /** What a step would take away. The planner only describes it: the guard decides. */
@@ -30,10 +28,16 @@ export interface Removal extends Lead {
   target?: string;
   createdAt: number;
   basis?: Basis;
+  /** The policy would take it even if the holder had not changed. */
+  unexplained?: boolean;
+  /** It was made under the `match` that its rule has now. */
+  ofPresentMatch?: boolean;
   /** It was let go before, but Azure refused to delete it. */
   due?: boolean;
   /** Another living resource that has its principal, or takes it over. */
   heir?: Resource;
+  /** Whether the heir is the same resource under a new id, if the principal cannot tell. */
+  moved?: boolean;
   /** Why it cannot be told whether it is still desired. */
   doubt?: string;
   /** Those that are yet to be made. */
@@ -74,8 +78,10 @@ export interface Plan<S = Step> {
   findings: Finding[];
   /** The rule of each desired thing that is already as it should be. */
   unchanged: string[];
-  /** For each rule, the keys of the living resources that hold something of ours under it. */
-  holders?: Map<string, Set<string>>;
+  /** For each rule, the keys of the living resources that hold something of ours under it. With each is when it was first granted, or -Infinity if that was under an earlier `match`. */
+  holders?: Map<string, Map<string, number>>;
+  /** The keys of the resources that hold something under another owner, which may be ours mistyped. */
+  disowned?: string[];
   /** The places inside `scopes` whose holders are unknown. */
   hidden?: string[];
   /** Whether the thing with this key exists, where that was seen. */

@@ -11,7 +11,8 @@ import { groupBy } from '../../group-by.ts';
 import { leftOutOfListing, listingFinding, type Finding } from '../change.ts';
 import type { Context } from '../context.ts';
 import { READS_AT_ONCE } from './cost.ts';
-import { areasOf, claimantsOf, leadKey, searchLeftTo, type Lead, type SearchArea } from './leads.ts';
+import { areasOf, claimantsOf, isUnaccountedFor, leadKey, searchLeftTo, type Lead, type SearchArea } from './leads.ts';
+import { readOutside } from './places.ts';
 import { joinSearches, searchFor } from './search.ts';
 import {
   hasPrincipal,
@@ -52,6 +53,7 @@ export class Inventory {
   private readonly included = new Map<string, ResourceId>();
   private readonly sought = new Set<string>();
   private readonly followed = new Set<string>();
+  private outside: string[] = [];
 
   /** `justRead` are direct reads that the round before made after its last write. */
   constructor(context: Context, justRead: ReadonlyMap<string, Reading> = new Map()) {
@@ -67,6 +69,7 @@ export class Inventory {
       searches: new Map(this.searches),
       included: new Map(this.included),
       followed: new Set(this.followed),
+      outside: this.outside,
     };
     return new Snapshot(places, partition, readings, arm.clients.now());
   }
@@ -96,6 +99,7 @@ export class Inventory {
   async follow(leads: Lead[]): Promise<Snapshot> {
     const ids = leads.flatMap(({ resource }) => resource ?? []);
     await this.include([...ids, ...this.namesakes(ids)]);
+    await this.lookOutside(leads);
     const missed = this.snapshot();
     // No search can make up for a resource that could not be read.
     const read = leads.filter((lead) => {
@@ -120,6 +124,12 @@ export class Inventory {
     return this.snapshot();
   }
 
+  private async lookOutside(leads: Lead[]): Promise<void> {
+    const [{ share, places }, snapshot] = [this.context, this.snapshot()];
+    if (leads.some((lead) => isUnaccountedFor(snapshot, lead) && !searchLeftTo(snapshot, lead)))
+      this.outside = (await share('outside', (arm) => readOutside(arm, places))).roots;
+  }
+
   /**
    * A cluster that shares the identity may be moving just now, so those listings are made twice:
    *
@@ -139,10 +149,10 @@ export class Inventory {
     const { partition, input } = this.context;
     const each = [...new Map(areas.map((area) => [listingKey(area.root, area.type), area]))];
     const reads = each.map(([, area]) => ({
-      own: area.root === partition.root,
+      own: input.state.hurried ? area.root === partition.root : !area.outside,
       read: searchFor(this.context, area, this.sought),
     }));
-    const found = await gather(input.state.hurried, reads, TOO_SLOW);
+    const found = await gather(true, reads, TOO_SLOW);
     return new Map(each.map(([key], index) => [key, found[index] ?? TOO_SLOW]));
   }
 

@@ -2,6 +2,7 @@
 import type { ResourceId } from '../../azure/ids.ts';
 import { isIdentified, isLiving, type Resource } from '../../azure/resources.ts';
 import { SHORT_NAMES, typeOf, type TypeName } from '../../azure/types.ts';
+import { distinct } from '../../distinct.ts';
 import { oncePer } from '../../once.ts';
 import type { Rule } from '../../policy/model.ts';
 import { hasPrincipal, homeOf, listingKey, type Partition, type Snapshot } from './snapshot.ts';
@@ -25,6 +26,8 @@ export interface SearchArea {
   type: TypeName;
   /** No rule could give the same there. A holder there would lose it too, but the brake would count that. */
   optional?: boolean;
+  /** Of `scopes`. Nothing waits for it. */
+  outside?: boolean;
 }
 
 /** In a larger estate, a search of every subscription costs too much to be made for each partition or event. */
@@ -41,7 +44,7 @@ export function isStillHeld(snapshot: Snapshot, { resource, principal }: Lead): 
 }
 
 /** Whether it may have moved anywhere. An event can say that it was deleted, and one that only lacks its identity is still there. */
-function isUnaccountedFor(snapshot: Snapshot, lead: Lead): boolean {
+export function isUnaccountedFor(snapshot: Snapshot, lead: Lead): boolean {
   const { resource, principal } = lead;
   if (!resource || !principal || isStillHeld(snapshot, lead)) return false;
   const reading = snapshot.reading(resource);
@@ -51,7 +54,9 @@ function isUnaccountedFor(snapshot: Snapshot, lead: Lead): boolean {
 /** To what its search is left, if it is not made now. */
 export function searchLeftTo(snapshot: Snapshot, lead: Lead): Partition['leavesSearchTo'] {
   const { places, partition } = snapshot;
-  const costly = places.subscriptions.length > SEARCHED_AT_ONCE && isUnaccountedFor(snapshot, lead);
+  const costly =
+    places.subscriptions.length + snapshot.readings.outside.length > SEARCHED_AT_ONCE &&
+    isUnaccountedFor(snapshot, lead);
   return costly && snapshot.within(lead.resource?.id ?? '') === 'yes' ? partition.leavesSearchTo : undefined;
 }
 
@@ -69,18 +74,25 @@ export function areasOf(snapshot: Snapshot, lead: Lead, stillHeld = isStillHeld(
   const known = areasKnown(snapshot).get(key);
   if (known) return known;
 
-  const fits = (type: TypeName): boolean =>
-    !resource || (shared ? SHARING_TYPES.includes(type) : type === resource.type);
+  // No other user-assigned identity can have the principal of one that is still there.
+  const sharers = SHARING_TYPES.filter(
+    (type) => !(stillHeld && type === resource?.type && type === 'userAssignedIdentity'),
+  );
+  const fits = (type: TypeName): boolean => !resource || (shared ? sharers.includes(type) : type === resource.type);
   const areas = places.subscriptions.flatMap((root) => {
     const near = root === home || root === place;
     const rules = places.reachOf(root).rules.filter((rule) => near || reachedBy(rule));
     const types = new Set(rules.flatMap(({ match }) => match.types).filter(fits));
     if (resource && root === home && !stillHeld) types.add(resource.type);
     const areas: SearchArea[] = Array.from(types, (type) => ({ root, type }));
-    return wide && resource && !types.has(resource.type)
-      ? [...areas, { root, type: resource.type, optional: true }]
-      : areas;
+    // A cluster's former identity may live on.
+    const others = wide && resource ? [resource.type, ...(shared && root === home ? SHARING_TYPES : [])] : [];
+    return [...areas, ...distinct(others).flatMap((type) => (types.has(type) ? [] : { root, type, optional: true }))];
   });
+  if (wide && resource)
+    areas.push(
+      ...snapshot.readings.outside.map((root) => ({ root, type: resource.type, optional: true, outside: true })),
+    );
   areasKnown(snapshot).set(key, areas);
   return areas;
 }

@@ -1,6 +1,6 @@
 /** What one round has read of resources, seen through the policy. It never changes. Pure. */
 import { Fault } from '../../azure/fault.ts';
-import { isUnder, rootOf, type ResourceId } from '../../azure/ids.ts';
+import { isUnder, keyOf, rootOf, type ResourceId } from '../../azure/ids.ts';
 import { fingerprint, isLiving, principalsOf, type Reading, type Resource } from '../../azure/resources.ts';
 import type { TypeName } from '../../azure/types.ts';
 import { isExpired, matchRules, mayMatch } from '../../policy/match.ts';
@@ -45,6 +45,8 @@ export interface Readings {
   included: ReadonlyMap<string, ResourceId>;
   /** The `leadKey` of each lead that was followed. */
   followed: ReadonlySet<string>;
+  /** The subscriptions outside `scopes`, once a resource is missing that may have moved to one. */
+  outside: string[];
 }
 
 export const listingKey = (root: string, type: TypeName): string => `${root} ${type}`;
@@ -126,6 +128,12 @@ export class Snapshot {
       this.matches.set(resource, rules);
     }
     return rules;
+  }
+
+  /** Whether the one may be the other after a move, which keeps type and name. */
+  isMove(from: ResourceId | undefined, to: ResourceId): boolean {
+    const alike = from?.type === to.type && keyOf(from.name) === keyOf(to.name);
+    return alike && this.reading(from) === 'gone' && !this.partition.deleted?.includes(from.key);
   }
 
   /** Whether any run for this resource lists that root, unasked. */

@@ -146,6 +146,7 @@ describe('missing resources that could not be searched for', () => {
   const missing = (number) => losses(number, { cause: 'missing', from: 100 });
   it.each([
     ['draw on the allowance', {}, [missing(20)], ['go'], 20, 0],
+    ['need none if we may not look', {}, [{ ...missing(21), free: true }], ['go'], 0, 0],
     ['past it, wait without making a hold', {}, [missing(21)], ['hold'], 0, 0],
     ['get only what retags leave', {}, [missing(20), retags(1)], ['hold', 'go'], 1, 0],
     ["fall under their rule's hold", { holds: [holdOf(30)] }, [missing(1), losses(1)], ['hold', 'hold'], 0, 1],
@@ -159,13 +160,24 @@ describe('missing resources that could not be searched for', () => {
     ]));
 });
 
+it("a person's run that could not ask the app holds only what changed resources would lose", () =>
+  expect(run({ unknown: 'It is stopped.' }, [retags(1), losses(1)], SWEEP)).toMatchObject({
+    is: ['hold', 'go'],
+    decisions: { 0: { reason: saying('(It is stopped.)') } },
+    brake: { holds: [], unknown: 'It is stopped.' },
+  }));
+
 it.each([
-  ['holds that rule', { rules: ['web'] }, ['hold', 'hold', 'go'], 'app holds that rule'],
-  ['could not be asked', { rules: [], unknown: 'It is stopped.' }, ['hold', 'go', 'hold'], '(It is stopped.)'],
-])("a person's run, when the app %s", (_, elsewhere, is, text) =>
-  expect(run({}, [retags(1), losses(1), retags(1, db)], { ...SWEEP, elsewhere })).toMatchObject({
-    is,
-    decisions: { 0: { reason: saying(text) } },
-    brake: { holds: [] },
-  }),
+  ['one that it names', holdOf(5), 4, 'hold'],
+  ['another', holdOf(5), 5, 'go'],
+  ['any, if it holds more than it names', holdOf(5, { partial: true }), 5, 'hold'],
+])('of losses whose description was overwritten, a hold covers %s', (_, hold, from, is) =>
+  expect(run({ holds: [hold] }, [losses(1), losses(2, { rule: '', from })], SWEEP).is[1]).toBe(is),
 );
+
+it("a hold's witnesses are read with every inspection", () => {
+  const witnesses = [{ resource: 'M9' }];
+  expect(appealTo({ recent: [], holds: [holdOf(10, { witnesses })] }, appealOf([], SWEEP), NOW).ruling).toEqual({
+    inspect: { resourceIds: [...keys(3), 'm9'], places: [SUB], witnesses },
+  });
+});

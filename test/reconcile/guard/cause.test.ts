@@ -13,6 +13,8 @@ it.each([
   ['the tag changed', tagged({ role: 'db' }), 'resource'],
   ['the tag was removed', tagged({}), 'resource'],
   ['it moved', { fate: 'moved' }, 'resource'],
+  ['it moved, which would not have taken it', { fate: 'moved', unexplained: true }, 'policy'],
+  ['it lost its identity, while its rule matches', { fate: 'unidentified', unexplained: true }, 'resource'],
   ['it lost its identity', { fate: 'unidentified' }, 'resource'],
   ["the tag changed under the first release's mark", { ...tagged({}), basis: undefined }, 'policy'],
   ["it moved under the first release's mark", { fate: 'moved', basis: undefined }, 'policy'],

@@ -7,6 +7,7 @@ import {
   DOWN,
   identity,
   keys,
+  MG,
   MINUTE,
   NOW,
   removalOf,
@@ -29,6 +30,7 @@ const cached = (resource) => ({ ...resource, cached: true });
 const farTarget = { target: vault('kv', `${BEYOND}/resourceGroups/far`) };
 const aged = (ms) => ({ createdAt: NOW - ms });
 const [k, k2] = [cluster(), cluster('k', { principals: { controlPlane: 'new', kubelet: undefined } })];
+const k3 = cluster('k', { principals: { controlPlane: 'new', kubelet: 'new' } });
 const fate = (seen, more) => fateOf(snapshotOf(seen), removalOf(more.resource ?? a, more));
 
 describe('a fate that is known', () => {
@@ -59,6 +61,20 @@ describe('a fate that is known', () => {
     ['one of its identities is missing', { listed: [k2] }, { resource: k }, { is: 'unidentified', holder: k2 }],
     ['another id has its principal', { listed: [moved] }, { heir: moved }, { is: 'moved', holder: moved }],
     ['it moved into `scopes`', { listing: null }, { resource: far, heir: a }, { is: 'moved', holder: a }],
+    ['a cluster has moved', {}, { resource: k, heir: k2, moved: true }, { is: 'moved', holder: k2 }],
+    [
+      'a cluster has put its identity aside',
+      { listed: [k3] },
+      { resource: k, heir: identity('k') },
+      { is: 'unidentified', holder: k3 },
+    ],
+    [
+      'the same, but it was deleted meanwhile',
+      { listed: [k3], partition: { root: SUB, deleted: [k.key] } },
+      { resource: k, heir: identity('k') },
+      renewed,
+    ],
+    ["it is nowhere, and only a rule's group is unread", { unreadGroups: [MG] }, {}, gone],
     ['its shared identity outlives it', { listed: [identity('k')] }, { resource: k, heir: identity('k') }, gone],
     [
       'another takes its connection',
@@ -82,12 +98,25 @@ describe('a fate that is known', () => {
   });
 
   it.each([
-    ['missing', []],
-    ['rebuilt', [rebuilt]],
-  ])('it is %s, and the search that failed is named', (_, listed) => {
-    const snapshot = snapshotOf({ listed });
-    snapshot.readings.searches.get(`${SUB2} ${a.type}`).fault = DOWN;
-    expect(fateOf(snapshot, removalOf(a, { reachedBy: () => false }))).toMatchObject({ is: 'gone', unsearched: SUB2 });
+    ['missing, and a search failed', {}, { [SUB2]: DOWN }, { root: SUB2, forGood: false }],
+    ['rebuilt, and a search failed', { listed: [rebuilt] }, { [SUB2]: DOWN }, { root: SUB2, forGood: false }],
+    ['missing, and one was refused', {}, { [SUB2]: DENIED }, { root: SUB2, forGood: true }],
+    ['missing, and one failed outside `scopes`', {}, { [BEYOND]: DOWN }, { root: BEYOND, forGood: true }],
+    [
+      'missing, and both',
+      { scopes: [SUB, SUB2, BEYOND], outside: [] },
+      { [SUB2]: DENIED, [BEYOND]: DOWN },
+      { root: BEYOND, forGood: false },
+    ],
+  ])('it is %s', (_, seen, faults, unsearched) => {
+    const snapshot = snapshotOf({ outside: [BEYOND], ...seen });
+    for (const [root, fault] of Object.entries(faults))
+      snapshot.readings.searches.set(`${root} ${a.type}`, {
+        byPrincipal: new Map(),
+        fault,
+        cutShort: root === BEYOND && !seen.scopes,
+      });
+    expect(fateOf(snapshot, removalOf(a, { reachedBy: () => false }))).toMatchObject({ is: 'gone', unsearched });
   });
 });
 

@@ -86,10 +86,20 @@ describe('guard', () => {
   );
 
   it('waits for no replacement that a person has overruled', () => {
-    const removal = old({ replacements: [replacement, { label: 'x', guessed: true }] });
+    const removal = old({ replacements: [replacement, { label: 'x', guessed: true }, { key: 'y', guessed: true }] });
     expect(guarded(edited, [removal], { approves: () => true, explicit: true }).go[0].needs).toMatchObject([
       { key: 'new' },
     ]);
+  });
+
+  it('says how to overrule a guess', () =>
+    expect(
+      guarded(edited, [old({ replacements: [{ ...replacement, guessed: true }] })], CLEARED).go[0].needs,
+    ).toMatchObject([{ otherwise: { remedy: saying('unrelated') } }]));
+
+  it('hands on a resource whose search is left to the next pass', () => {
+    const scopes = [SUB, ...keys(32).map((key) => `/subscriptions/${key}`)];
+    expect(guarded({ scopes, partition: { root: SUB, leavesSearchTo: 'pass' } }, [old()]).deferred).toEqual([a.id]);
   });
 
   const wide = step('wide', 'grant', { action: 'create', scope: MG });

@@ -7,6 +7,7 @@ describe('a hold on five resources', () => {
   const read = (examined, tried = examined) => ({ tried, examined });
   const still = (number, more) => ({ losses: [losses(number, more)] });
   const reviewed = (hold, seen) => review(holdOf(5, hold), { policy: 'p1', losses: [], ...read([]), ...seen });
+  const flipped = { cause: 'resource', edited: true };
   const [asleep, partial] = [{ undone: true, dormant: true }, { partial: true }];
   it.each([
     ['stands while one still loses', {}, still(1), {}, []],
@@ -25,6 +26,12 @@ describe('a hold on five resources', () => {
     ['does not end on what a listing leaves out', {}, {}, {}, keys(3)],
     ["is not borne out by others' losses", {}, still(1, { from: 9 }), {}, keys(3)],
     ["is not borne out by another rule's", {}, still(1, { rule: 'db' }), {}, keys(3)],
+    ["is borne out by a retag's, under the edited match", {}, still(1, flipped), {}, []],
+    ['is not, under another policy', {}, { ...still(1, flipped), policy: 'p2' }, { undone: true }, keys(3)],
+    ['is not, under another rule', {}, still(1, { ...flipped, rule: 'db' }), {}, keys(3)],
+    ["is not by a missing resource's", {}, still(1, { ...flipped, cause: 'missing' }), {}, keys(3)],
+    ['is borne out under a new id', {}, still(1, { from: 9, formerKeys: ['m0'] }), {}, []],
+    ['is borne out under an overwritten description', {}, { ...still(1, { rule: '' }), whole: true }, {}, []],
     ["is not borne out by another cause's", {}, still(1, { cause: 'resource' }), {}, keys(3)],
     [
       'has the rest read when the first are undone',
@@ -59,6 +66,7 @@ describe('a hold on five resources', () => {
 it.each([
   ['new resources and places', losses(2, { from: 4, places: [SUB2] }), { resources: 6, places: [SUB2, SUB] }],
   ["a whole sweep's count", losses(2), { keys: keys(5), resources: 2 }, {}, true],
+  ['the latest witnesses', losses(1, { witnesses: ['b'] }), { witnesses: ['b'] }, { witnesses: ['a'] }],
   ['the same again', losses(2), { keys: keys(5), resources: 5, places: [SUB] }],
   [
     'more than it can name',

@@ -17,6 +17,10 @@ describe('mergeLosses', () => {
     ['takes the unnamed of a repeat to be the same', [losses(300), losses(250)], false, [{ resources: 300 }]],
     ['names all that a high limit could clear', named(600, 500), true, [{ keys: keys(501), resources: 600 }]],
     ['needs approval if any part does', [losses(1), losses(1, { needsApproval: 'x' })], true, [{ needsApproval: 'x' }]],
+    ['is free only if all are', [losses(1, { free: true }), losses(1)], true, [{ free: undefined }]],
+    ['is free if they are', [losses(1, { free: true })], true, [{ free: true }]],
+    ['keeps a few witnesses', [losses(1), losses(1, { witnesses: keys(5) })], true, [{ witnesses: keys(3) }]],
+    ['bounds former keys', [losses(1), losses(1, { formerKeys: keys(201) })], true, [{ formerKeys: keys(200) }]],
     ['joins places', [losses(1), losses(1, { places: [SUB2, SUB] })], true, [{ places: [SUB, SUB2] }]],
     ['bounds places', [losses(1, { places: keys(201) })], true, [{ places: keys(200) }]],
     ['shows a change once', [showing(['a']), showing(['A'])], true, [{ changes: { length: 1 }, total: 1 }]],
@@ -33,4 +37,16 @@ it('adds counts by rule, and names a few blind spots', () => {
     { ...census(web(5, 4, 2)), blind: ['b', 'c', 'd'] },
   ];
   expect(addCensus(parts)).toEqual({ rules: [web(15, 6, 3), count('db', { present: false })], blind: ['a', 'b', 'c'] });
+});
+
+it('adds newcomers, and takes the earliest times', () => {
+  const parts = [
+    {},
+    { newcomers: 2, newcomersSince: 5, unmatchedSince: 1 },
+    {},
+    { newcomers: 1, newcomersSince: 3, unmatchedSince: 4 },
+  ];
+  expect(addCensus(parts.map((each) => census(count('web', each)))).rules).toMatchObject([
+    { newcomers: 3, newcomersSince: 3, unmatchedSince: 1 },
+  ]);
 });

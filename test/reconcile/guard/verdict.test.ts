@@ -122,7 +122,7 @@ describe('is for the brake', () => {
     [
       'a retag that hides a wider replacement',
       retagged,
-      replacement({ wider: true, grown: true }),
+      { ...wider, unexplained: true },
       SWEEP,
       'policy',
       true,
@@ -150,7 +150,7 @@ describe('is for the brake', () => {
 });
 
 describe('is kept, and named', () => {
-  const shared = { listed: [identity('u', QUARANTINE)], search: DOWN };
+  const shared = { listed: [cluster('k', QUARANTINE)], search: DOWN, rules: [rule('web', { types: [k.type] })] };
   const movedFar = { ...UNREAD_GROUP, rules: [rule()], read: [[far]] };
   const sure = { cause: 'policy', sure: true };
   it.each([
@@ -200,7 +200,7 @@ describe('is kept, and named', () => {
     [
       'a retag hides a wider replacement that fails',
       retagged,
-      replacement({ key: undefined, wider: true, grown: true }),
+      { ...refused, unexplained: true },
       APPROVED,
       'NotReplaced',
       'Writer',
@@ -239,7 +239,7 @@ describe('is kept, and named', () => {
     [
       'others may share its quarantined identity',
       shared,
-      { resource: u },
+      { resource: k },
       SWEEP,
       DOWN.code,
       'may have a holder',
@@ -308,3 +308,20 @@ it.each([
 
 it('a typo in what may be its rule needs a person', () =>
   expect(verdict(edited, { typo: 'it has wbe' }).loss.needsApproval).toBe('it has wbe'));
+
+it.each([
+  ['under its new id', { listed: [moved] }, { heir: moved }, { holder: { key: moved.key }, formerKey: a.key }],
+  [
+    'under its old id, outside `scopes`',
+    { read: [[far]] },
+    { heir: far },
+    { holder: { key: a.key }, formerKey: undefined },
+  ],
+  ['with the time of a grant under an earlier match', edited, {}, { earlierAt: removalOf().createdAt }],
+  ['without, under the present one', edited, { ofPresentMatch: true }, { earlierAt: undefined }],
+])('a loss is counted %s', (_, seen, more, loss) => expect(verdict(seen, more).loss).toMatchObject(loss));
+
+it('a quarantined identity loses what it holds, whoever may use it', () =>
+  expect(verdict({ listed: [identity('u', QUARANTINE)] }, { resource: u, ...doubt }, EVENT)).toMatchObject({
+    is: 'go',
+  }));

@@ -43,13 +43,25 @@ it.each([
     areas(SUB, VM),
   ],
   ['only at home, for one that lacks its identity', { listed: [bare] }, local, areas(SUB, VM)],
+  [
+    'outside `scopes` too',
+    { scopes: [SUB], outside: [SUB2] },
+    local,
+    [...areas(SUB, VM), { root: SUB2, type: VM, optional: true, outside: true }],
+  ],
+  [
+    "among identities, for a cluster's former one",
+    { scopes: [SUB], rules: [] },
+    { resource: cluster() },
+    [...areas(SUB, CLUSTER), { root: SUB, type: IDENTITY, optional: true }],
+  ],
   ['at home, even with no rule', { rules: [] }, connection, areas(SUB, VM)],
   ['where the grant lies', {}, { ...local, place: SUB2 }, [...areas(SUB, VM), ...areas(SUB2, VM)]],
   [
     'among all that share identities, even for a living holder',
     { ...everyType, listed: [u] },
     { ...local, resource: u, principal: 'p-u' },
-    areas(SUB, IDENTITY, CLUSTER),
+    areas(SUB, CLUSTER),
   ],
   [
     'among all types, when the holder is unknown',

@@ -9,7 +9,7 @@ import {
 import { Fault } from '../../../azure/fault.ts';
 import { tryResourceId } from '../../../azure/ids.ts';
 import { isAbsent } from '../../../azure/remedies.ts';
-import { note } from '../../change.ts';
+import { asNote, findingOf, note } from '../../change.ts';
 import type { Context } from '../../context.ts';
 import { readMark } from '../../mark.ts';
 import { DONE, failed, MOOT, refused, type Outcome, type Step } from '../kind.ts';
@@ -124,6 +124,9 @@ export class Writer {
     if (!fault) return DONE;
     // An equal grant counts as held only once it has been seen: it may be under another condition, or just deleted.
     const existing = fault.code === 'RoleAssignmentExists' && (await this.findExisting(assignment, fault));
+    // An old mark errs toward the brake, and a lock may stand for good.
+    if (this.step.upkeep && fault.code === 'ScopeLocked')
+      return failed(asNote(findingOf(fault, change.resource, consequence)));
     if (!existing) return refused(fault, change.resource, consequence);
     return sameCondition(existing.condition, assignment.condition)
       ? MOOT

@@ -13,6 +13,7 @@ import { desiredIn, type Desired, type DesiredGrant } from './desired.ts';
 import type { Journal } from './journal.ts';
 import { listRoot, unlisted, type RootListing } from './listing.ts';
 import { classify, tripleOf, type CurrentAssignment, type Triple } from './ownership.ts';
+import { unlistedWitnesses } from './witnesses.ts';
 
 export interface Current {
   desired: Desired;
@@ -131,6 +132,8 @@ export function openCurrent(context: Context, journal: Journal): (snapshot: Snap
       listedAt = Math.min(listedAt, listing.listedAt ?? Infinity);
     }
 
+    const omissions = await unlistedWitnesses(context, snapshot, assignments);
+
     const cares = (assignment: Assignment): boolean =>
       covers(assignment) && inRound(classify(policy.owner, assignment));
     const roots = new Set([
@@ -158,7 +161,7 @@ export function openCurrent(context: Context, journal: Journal): (snapshot: Snap
       undesired,
       missingTargets: new Map(),
       used,
-      findings,
+      findings: [...findings, ...omissions],
       listedAt,
       former: furtherRoots(context),
       sweeping: isSweep(input),

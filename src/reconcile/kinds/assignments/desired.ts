@@ -26,15 +26,13 @@ const MOST_BESIDE = 16;
 export const digestOf = (rule: Rule, { identity, role, scope }: Grant): string =>
   digest([rule.name, identity, role, scope].join(' ').toLowerCase());
 
-/** For its mark: the resource's other grants. What was desired beside it does not replace it later. */
-export function besideOf({ matched, rule, grant }: DesiredGrant): string | undefined {
-  const others = matched
-    .slice(0, MOST_BESIDE + 1)
-    .flatMap((each) => each.grants.flatMap((other) => (each === rule && other === grant ? [] : { each, other })));
+/** For its mark: other rules' grants to the same resource. Those are no renaming of its rule, and do not replace it later. */
+export function besideOf({ matched, rule }: DesiredGrant): string | undefined {
+  const others = matched.filter((each) => each !== rule).slice(0, MOST_BESIDE);
   return (
     others
+      .flatMap((each) => each.grants.map((grant) => digestOf(each, grant)))
       .slice(0, MOST_BESIDE)
-      .map(({ each, other }) => digestOf(each, other))
       .join(' ') || undefined
   );
 }

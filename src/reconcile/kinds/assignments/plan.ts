@@ -16,14 +16,15 @@ import { typeOf } from '../../../azure/types.ts';
 import { groupBy } from '../../../group-by.ts';
 import { privilegedRefusal } from '../../../policy/privilege.ts';
 import { findingOf, isBlindSpot, note, type Action, type Finding } from '../../change.ts';
-import { basisIn, roleKey, sameBasis } from '../../mark.ts';
+import { basisIn, matchDigest, roleKey, sameBasis } from '../../mark.ts';
 import { roleFinding, type KnownRole } from '../../observe/catalogue.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import type { Plan, Step } from '../kind.ts';
 import { tripleFor, type Current } from './current.ts';
 import { besideOf, type DesiredGrant } from './desired.ts';
 import { changeOf, conditionConflict, conditionDigest, sameCondition, type Detail } from './detail.ts';
-import { otherOwners } from './other-owners.ts';
+import { holdersIn } from './holders.ts';
+import { disowned, otherOwners } from './other-owners.ts';
 import { describe, tripleOf, type CurrentAssignment } from './ownership.ts';
 import { conditionRemoval, planRemovals } from './removals.ts';
 import type { Lacking } from './successors.ts';
@@ -46,7 +47,8 @@ export function grantStep(
 ): Step<Detail> {
   const { resource, rule, basis, principal, scope, grant } = desired;
   const [condition, beside] = [conditionDigest(grant.condition), besideOf(desired)];
-  const fields = { resource: resource.id, rule: rule.name, ...basis, condition, beside };
+  const match = current ? current.mark?.fields.match : matchDigest(rule);
+  const fields = { resource: resource.id, rule: rule.name, ...basis, match, condition, beside };
   const assignment: Assignment = {
     name: current?.name ?? '',
     scope: current?.scope ?? scope,
@@ -99,8 +101,10 @@ function planOurs(snapshot: Snapshot, grants: Grants, role: KnownRole, current: 
   const update = (why: string): Step<Detail> => grantStep(snapshot, 'update', desired, role, why, current);
 
   if (!sameCondition(current.condition, desired.grant.condition)) {
-    const step = update(asMarked ? 'its condition was changed by hand' : 'its condition differs from the policy');
-    return { is: 'step', step: asMarked ? step : conditionRemoval(step, desired, current) };
+    // A write by hand that leaves out the condition may well leave out the description too.
+    const byHand = asMarked || (!mark && !current.condition);
+    const step = update(byHand ? 'its condition was changed by hand' : 'its condition differs from the policy');
+    return { is: 'step', step: byHand ? step : conditionRemoval(step, desired, current) };
   }
   if (marked && asMarked && sameBasis(basis, marked.basis) && !mark?.fields.due) return { is: 'held' };
   // Two resources that share an identity would otherwise take turns to write their own ids.
@@ -177,18 +181,6 @@ export function resolved({ desired, roles }: Current): {
 
 export const roleOf = ({ roles }: Current, [{ grant }]: Grants): KnownRole => roles.get(keyOf(grant.role)) as KnownRole;
 
-function holdersIn(snapshot: Snapshot, { assignments, desired }: Current): Pick<Plan, 'holders' | 'remember'> {
-  const holders = new Map<string, Set<string>>();
-  const remember = new Set<string>();
-  for (const { whose, mark, resource, principal, scope } of assignments.values()) {
-    if (whose !== 'ours' || !resource) continue;
-    const [rule, root] = [mark?.fields.rule ?? '', rootOf(scope)];
-    if (desired.holders.has(principal)) holders.set(rule, (holders.get(rule) ?? new Set<string>()).add(resource.key));
-    if (root !== homeOf(resource) && (!isManagementGroup(root) || snapshot.places.roots.has(root))) remember.add(root);
-  }
-  return { holders, remember: [...remember] };
-}
-
 export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
   const { known, unknown, findings } = resolved(current);
   const steps: Step<Detail>[] = [];
@@ -206,6 +198,7 @@ export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
     steps: planRemovals(snapshot, current, lacking, steps),
     findings: [...current.findings, ...current.desired.findings, ...findings, ...otherOwners(snapshot, current, known)],
     unchanged,
+    disowned: disowned(snapshot, current),
     ...holdersIn(snapshot, current),
     exists: (key, { scope, principal = '' }) =>
       current.covers({ scope, principal }) ? current.assignments.get(key)?.whose === 'ours' : undefined,

@@ -5,11 +5,13 @@ import { ruleNamed } from '../../../policy/match.ts';
 import { basisIn, digest, readMark } from '../../mark.ts';
 import { isStillHeld, type Lead } from '../../observe/leads.ts';
 import { targetsOf } from '../../observe/places.ts';
-import type { Snapshot } from '../../observe/snapshot.ts';
+import { hasPrincipal, type Snapshot } from '../../observe/snapshot.ts';
 import type { Removal, Replacement, Step } from '../kind.ts';
 import type { Current } from './current.ts';
 import type { DesiredGrant } from './desired.ts';
 import { changeOf, type Detail } from './detail.ts';
+import { isUnexplained } from './former.ts';
+import { isOfPresentMatch } from './holders.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
 import { typoTest } from './renames.ts';
 import { contains, Successors, type Lacking } from './successors.ts';
@@ -61,6 +63,8 @@ export function conditionRemoval(step: Step<Detail>, desired: DesiredGrant, curr
     target: scope,
     createdAt,
     basis: mark && current.resource?.key === resource.key ? basisIn(mark) : undefined,
+    // A change of the holder changes no condition of one rule.
+    unexplained: desired.rule.name === mark?.fields.rule,
     replacements: [],
     edit: { wider: !grant.condition },
   };
@@ -85,14 +89,15 @@ function removalOf(
     const sameRule = desired.rule === ruleNamed(snapshot.policy, mark?.fields.rule);
     const around = contains(snapshot, desired.scope, scope);
     const guessed = !sameRule && keyOf(desired.scope) !== keyOf(scope);
-    const grown = sameRule && around && related.sameRole(desired, old);
-    return { label, guessed, grown, key: step?.key, wider: unconditioned || around };
+    return { label, guessed, key: step?.key, wider: unconditioned || around };
   });
   const present = related.present(old);
   const replaces = (a: CurrentAssignment, b: CurrentAssignment): boolean =>
     a.mark?.fields.replaces?.includes(digest(b.triple)) ?? false;
   const role = related.nameOf(old) ?? old.role;
   const heir = current.desired.holders.get(principal)?.find(({ key }) => key !== lead.resource?.key);
+  const reading = lead.resource && snapshot.reading(lead.resource);
+  const holder = hasPrincipal(reading, principal) ? reading : heir;
   const removal: Removal = {
     ...lead,
     label: `${role} on ${scope}`,
@@ -100,7 +105,10 @@ function removalOf(
     createdAt,
     basis: mark && basisIn(mark),
     due: mark?.fields.due !== undefined,
+    unexplained: holder && isUnexplained(snapshot, old, holder),
+    ofPresentMatch: isOfPresentMatch(snapshot, old),
     heir,
+    moved: heir && snapshot.isMove(lead.resource, heir),
     doubt: related.doubtAbout(old, lead),
     replacements,
     contested:
@@ -114,7 +122,9 @@ function removalOf(
     why: '',
   });
   const successors = [...present, ...replacements.flatMap(({ key }) => key ?? [])];
-  return { stage: 'revoke', key: triple, group: principal, change, removal, detail: { assignment: old, successors } };
+  // It must be served after its replacement, even if that is for a cluster's other identity.
+  const group = lacking.at(-1)?.desired.principal ?? principal;
+  return { stage: 'revoke', key: triple, group, change, removal, detail: { assignment: old, successors } };
 }
 
 /**

@@ -10,8 +10,8 @@ import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import type { CurrentAssignment } from './ownership.ts';
 import type { Successors } from './successors.ts';
 
-/** Each is tried against every rule that gives its role, and one find holds all that the rule's holders would lose. */
-const TRIED_PER_RULE = 50;
+/** Each holder is tried against every rule that gives its role. Past `maxRevoke` of them the brake holds anyway. */
+const MOST_TRIED = 100;
 
 /** Returns a test that names the typo, if a rule would give the assignment's role to its holder but for one. */
 export function typoTest(
@@ -19,15 +19,15 @@ export function typoTest(
   related: Successors,
 ): (old: CurrentAssignment, lead: Lead) => string | undefined {
   const { policy, places, resources } = snapshot;
-  const tried = new Map<string | undefined, number>();
+  const tried = new Set<string>();
   const found = new Map<string | undefined, string>();
   return (old, lead) => {
     const name = old.mark?.fields.rule;
     const holder = lead.resource && snapshot.reading(lead.resource);
     if (ruleNamed(policy, name) || !isLiving(holder)) return undefined;
-    const tries = tried.get(name) ?? 0;
-    if (found.has(name) || tries === TRIED_PER_RULE) return found.get(name);
-    tried.set(name, tries + 1);
+    const enough = tried.size > Math.min(policy.maxRevoke, MOST_TRIED) && !tried.has(holder.key);
+    if (found.has(name) || enough) return found.get(name);
+    tried.add(holder.key);
     const { matched } = snapshot.rulesFor(holder);
     for (const rule of places.reachOf(homeOf(holder)).rules) {
       if (matched.includes(rule) || !rule.grants.some((grant) => related.sameRole({ grant }, old))) continue;

@@ -2,6 +2,7 @@
 import { distance } from 'fastest-levenshtein';
 import { Fault } from '../../../azure/fault.ts';
 import { isManagementGroup, isUnder, keyOf, rootOf } from '../../../azure/ids.ts';
+import { principalsOf } from '../../../azure/resources.ts';
 import { groupBy } from '../../../group-by.ts';
 import { ruleNamed } from '../../../policy/match.ts';
 import type { KnownRole } from '../../observe/catalogue.ts';
@@ -63,12 +64,13 @@ export class Successors {
     return this.sameRole(desired, old) || (near && !tripleFor(desired, this.current.roles));
   }
 
-  /** Whether it could serve for some of the same: its role is for the same service, or narrows one that is for all. */
+  /** Whether it could serve for some of the same: its role is for the same service, or narrows one such as Contributor. */
   private servesAlike({ grant, scope }: DesiredGrant, old: CurrentAssignment): boolean {
     const [before, after] = [this.roleOf(old), this.current.roles.get(keyOf(grant.role))];
     // What could not be looked up may be anything.
     if (!before || !after || (after instanceof Fault && after.code !== 'RoleNotFound')) return true;
-    if (before.services.includes('*')) return contains(this.snapshot, old.scope, scope);
+    if (before.services.includes('*'))
+      return before.privilege !== undefined && contains(this.snapshot, old.scope, scope);
     // Of a misspelt role only the name is known, and roles are named after their service.
     if (after instanceof Fault) return firstWord(grant.role) === firstWord(before.name);
     return before.services.some((service) => after.services.includes(service));
@@ -78,7 +80,7 @@ export class Successors {
    * Whether it could be what the assignment is meant to become:
    *
    *   the same target, or the same rule
-   *   the same role, on a scope around the old one
+   *   the same role, on a scope around the old one, or anywhere if it was taken out of a rule that still matches
    *   the same role or one that serves alike, under what may be the rule's new name
    */
   private mayReplace(desired: DesiredGrant, old: CurrentAssignment): boolean {
@@ -88,14 +90,34 @@ export class Successors {
       return false;
     const rule = ruleNamed(this.snapshot.policy, mark?.fields.rule);
     if (!rule) return this.meansRole(desired, old) || this.servesAlike(desired, old);
-    return desired.rule === rule || (this.meansRole(desired, old) && contains(this.snapshot, desired.scope, scope));
+    const takenOut = desired.matched.includes(rule);
+    return (
+      desired.rule === rule ||
+      (this.meansRole(desired, old) && (takenOut || contains(this.snapshot, desired.scope, scope)))
+    );
+  }
+
+  /** The same grant of the same rule, to the cluster's other identity. */
+  private swapped(old: CurrentAssignment): Lacking[] {
+    const { resource, principal, mark, scope } = old;
+    const holder = resource && this.snapshot.reading(resource);
+    if (!hasPrincipal(holder, principal)) return [];
+    const others = principalsOf(holder).flatMap((each) => (each === principal ? [] : (this.lacking.get(each) ?? [])));
+    return others.filter(
+      ({ desired }) =>
+        desired.rule.name === mark?.fields.rule && keyOf(desired.scope) === keyOf(scope) && this.sameRole(desired, old),
+    );
   }
 
   /** If a grant of its rule is near to the old one in role or scope, the rule's others have nothing to do with it. */
   replacing(old: CurrentAssignment): Lacking[] {
-    const isNew = ({ rule, grant }: DesiredGrant): boolean => !old.mark?.fields.beside?.includes(digestOf(rule, grant));
-    const related =
-      this.lacking.get(old.principal)?.filter(({ desired }) => this.mayReplace(desired, old) && isNew(desired)) ?? [];
+    const isNew = ({ rule, grant, scope }: DesiredGrant): boolean =>
+      !old.mark?.fields.beside?.includes(digestOf(rule, grant)) || contains(this.snapshot, scope, old.scope);
+    const lacking = this.lacking.get(old.principal) ?? [];
+    const related = [
+      ...lacking.filter(({ desired }) => this.mayReplace(desired, old) && isNew(desired)),
+      ...this.swapped(old),
+    ];
     const isNear = ({ desired }: Lacking): boolean =>
       keyOf(desired.scope) === keyOf(old.scope) || this.meansRole(desired, old);
     const rule = ruleNamed(this.snapshot.policy, old.mark?.fields.rule);

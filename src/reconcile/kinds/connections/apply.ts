@@ -73,6 +73,8 @@ async function save(context: Context, change: Change, detail: Save): Promise<Out
   if (saved instanceof Fault) return refused(saved, desired.cluster.id, `Could not ${change.action} ${change.what}`);
   if ('ended' in saved) return saved;
   const unready = notReady(desired, saved);
+  // It exists, though its set-up has failed.
+  if (unready?.level === 'failed' && !ours) return { ended: 'failed', finding: unready, instead: change };
   if (unready) unfinishedIn(context).set(saved.id, change);
   const finding = unready ?? notKept(detail, saved);
   return finding ? failed(finding) : DONE;

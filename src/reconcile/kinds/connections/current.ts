@@ -31,10 +31,9 @@ export function open(context: Context): (snapshot: Snapshot) => Promise<Current>
   const versions: Current['versions'] = new Map();
 
   return async (snapshot) => {
-    const { projects, findings } = await listing;
+    const { projects, unlisted, findings } = await listing;
     const desired = desiredIn(snapshot, projects.length > 0 ? snapshot.resources : []);
     const listed = new Set(projects.flatMap(({ spellings }) => spellings));
-    for (const { project, cluster } of desired.connections) if (!listed.has(project)) desired.unsure.add(cluster.key);
     const connections = desired.connections.filter(({ project }) => listed.has(project));
 
     if (connections.some(({ connection }) => connection.auth.type === 'azureSubscription'))
@@ -48,9 +47,10 @@ export function open(context: Context): (snapshot: Snapshot) => Promise<Current>
     return {
       connections,
       unsure: desired.unsure,
+      unmade: [...desired.unmade, ...desired.connections.filter(({ project }) => !listed.has(project))],
       findings: [...findings, ...desired.findings],
       projects,
-      unlisted: findings.map(({ resource }) => resource).filter((url) => input.remembered?.includes(url)),
+      unlisted: input.remembered?.filter((url) => unlisted.includes(url)) ?? [],
       versions,
       home,
       unfinished: new Map(unfinishedIn(context).entries()),

@@ -26,6 +26,8 @@ export interface Desired {
   findings: Finding[];
   /** The keys of the clusters of which it is not fully known what they should have. They lose nothing. */
   unsure: Set<string>;
+  /** What rules give them, but cannot be planned. */
+  unmade: Pick<DesiredConnection, 'cluster' | 'rule'>[];
 }
 
 export function projectUrl({ organization, project }: ServiceConnection): string {
@@ -57,7 +59,7 @@ function connectionOf(cluster: Resource, rule: Rule, connection: ServiceConnecti
 }
 
 export function desiredIn(snapshot: Snapshot, resources: Resource[]): Desired {
-  const desired: Desired = { connections: [], findings: [], unsure: new Set() };
+  const desired: Desired = { connections: [], findings: [], unsure: new Set(), unmade: [] };
   for (const cluster of resources.filter(({ type }) => type === 'managedCluster')) {
     const { matched, undecided } = snapshot.rulesFor(cluster);
     if (undecided.length > 0) desired.unsure.add(cluster.key);
@@ -66,7 +68,7 @@ export function desiredIn(snapshot: Snapshot, resources: Resource[]): Desired {
         if (rule.serviceConnection) desired.connections.push(connectionOf(cluster, rule, rule.serviceConnection));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
-        desired.unsure.add(cluster.key);
+        desired.unmade.push({ cluster, rule: rule.name });
         const remedy = "Correct the connection's name or secrets in the policy.";
         desired.findings.push({
           level: 'failed',

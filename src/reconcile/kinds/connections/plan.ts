@@ -10,6 +10,7 @@ import type { Current } from './current.ts';
 import type { DesiredConnection } from './desired.ts';
 import { changeOf, keyFor, notReady, type Detail } from './detail.ts';
 import type { OurConnection } from './mark.ts';
+import { otherOwners, otherOwnersIn } from './other-owners.ts';
 import { isFor, pair } from './pairing.ts';
 import type { ProjectListing } from './projects.ts';
 import { isConcerned, removalOf } from './removals.ts';
@@ -72,8 +73,12 @@ function planDesired(
   const key = keyFor(project, desired.name);
   const begun = ours && current.unfinished.get(ours.endpoint.id);
   const unready = ours && (begun || stateOf(ours.endpoint) === 'pending') && notReady(desired, ours.endpoint);
+  if (begun && (!unready || unready.level === 'failed'))
+    return [
+      { stage: 'prepare', key, change: begun, detail: { does: 'finish', endpoint: ours.endpoint } },
+      ...(unready ? [unready] : []),
+    ];
   if (unready) return [unready];
-  if (begun) return [{ stage: 'prepare', key, change: begun, detail: { does: 'finish', endpoint: ours.endpoint } }];
   const own = ours !== undefined && isFor(snapshot, desired, ours);
   const early = clusterNotReady(desired, own);
   if (early) return [early];
@@ -97,7 +102,12 @@ function planDesired(
     message: `Service connection ${desired.name} still belongs to ${ours.cluster.id}.`,
     remedy: 'A sweep hands it over once that cluster is known not to need it.',
   };
-  const removal = { ...removalOf(snapshot, current, desired.project, ours), heir: desired.cluster, blocks };
+  const removal = {
+    ...removalOf(snapshot, current, desired.project, ours),
+    heir: desired.cluster,
+    moved: false,
+    blocks,
+  };
   const change = changeOf('update', desired.name, {
     ...about,
     resource: ours.cluster.id,
@@ -111,21 +121,28 @@ function planDesired(
 function replacementsFor(
   { policy }: Snapshot,
   { cluster, rule }: OurConnection,
-  { connections }: Current,
+  { connections, unmade }: Current,
   inPlace: Set<DesiredConnection>,
   steps: Step<Detail>[],
 ): Replacement[] {
   // A rule that is no longer there may have been renamed.
   const name = ruleNamed(policy, rule)?.name;
-  return connections
-    .filter((each) => each.cluster.key === cluster.key && each.rule === (name ?? each.rule) && !inPlace.has(each))
+  const related = (each: Current['unmade'][number]): boolean =>
+    each.cluster.key === cluster.key && each.rule === (name ?? each.rule);
+  const alike = { wider: false, guessed: name === undefined };
+  const planned = connections
+    .filter((each) => related(each) && !inPlace.has(each))
     .map((each) => ({
       label: `service connection ${each.name} in ${each.project}`,
       key: steps.find(
         ({ detail, change }) => detail.does === 'save' && detail.desired === each && change.action === 'create',
       )?.key,
-      wider: false,
+      ...alike,
     }));
+  return [
+    ...planned,
+    ...unmade.filter(related).map((each) => ({ label: `the service connection of rule ${each.rule}`, ...alike })),
+  ];
 }
 
 function planSpare(snapshot: Snapshot, current: Current, listing: ProjectListing, ours: OurConnection): Planned {
@@ -148,7 +165,11 @@ function planSpare(snapshot: Snapshot, current: Current, listing: ProjectListing
 
 export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
   const { projects, unlisted } = current;
-  const planned: Plan<Step<Detail>> = { steps: [], findings: [...current.findings], unchanged: [] };
+  const planned: Plan<Step<Detail>> = {
+    steps: [],
+    findings: [...current.findings, ...otherOwners(snapshot, projects)],
+    unchanged: [],
+  };
   const add = (items: Planned): void => {
     for (const item of items) {
       if ('stage' in item) planned.steps.push(item);
@@ -176,7 +197,9 @@ export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
     };
   });
 
-  const inUse = projects.filter(({ ours }) => ours.length > 0).map(({ spellings: [url] }) => url);
+  const inUse = projects
+    .filter(({ ours, endpoints }) => ours.length + otherOwnersIn(snapshot, endpoints).length > 0)
+    .map(({ spellings: [url] }) => url);
   const named = current.connections.map(({ project }) => project);
   const exists: Plan['exists'] = (key, { scope }) => {
     const listing = projects.find(({ spellings }) => spellings.includes(scope));

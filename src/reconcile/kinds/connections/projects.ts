@@ -20,14 +20,16 @@ function hasClusters({ partition: { root, named }, places }: Context): boolean {
   return root === TENANT || places.reachOf(root).types.includes('managedCluster');
 }
 
-export async function listProjects(context: Context): Promise<{ projects: ProjectListing[]; findings: Finding[] }> {
+export async function listProjects(
+  context: Context,
+): Promise<{ projects: ProjectListing[]; unlisted: string[]; findings: Finding[] }> {
   const { policy, input, share } = context;
-  if (!hasClusters(context)) return { projects: [], findings: [] };
+  if (!hasClusters(context)) return { projects: [], unlisted: [], findings: [] };
   const connections = policy.rules.flatMap(({ serviceConnection }) => serviceConnection ?? []);
   const named = new Map(connections.map((connection) => [projectUrl(connection), connection]));
   const former = [...(input.remembered ?? []), ...input.state.alsoIn].filter((place) => !place.startsWith('/'));
   const projects = new Map<string, ProjectListing>();
-  const findings: Finding[] = [];
+  const [unlisted, findings]: [string[], Finding[]] = [[], []];
   await Promise.all(
     Array.from(new Set([...named.keys(), ...former]), async (url) => {
       const listing = await share(url, async (arm) => {
@@ -39,6 +41,8 @@ export async function listProjects(context: Context): Promise<{ projects: Projec
         return endpoints instanceof Fault ? endpoints : { project, endpoints };
       });
       if (listing instanceof Fault) {
+        // Azure DevOps says the same of a project that we may not see, so it stays remembered.
+        unlisted.push(url);
         const deleted = listing.code === 'ProjectNotFound' && !named.has(url) && input.source !== 'cli';
         if (!deleted)
           findings.push(findingOf(listing, url, 'No service connection here is changed, as they could not be listed'));
@@ -50,5 +54,5 @@ export async function listProjects(context: Context): Promise<{ projects: Projec
       projects.set(project.id, { project, spellings: [url, ...others], endpoints, ours });
     }),
   );
-  return { projects: [...projects.values()], findings };
+  return { projects: [...projects.values()], unlisted, findings };
 }

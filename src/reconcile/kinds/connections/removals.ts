@@ -1,6 +1,6 @@
 /** Describes, for the guard, each connection that would be taken from its cluster. Pure. */
 import { keyOf } from '../../../azure/ids.ts';
-import { isLiving } from '../../../azure/resources.ts';
+import { isLiving, type Resource } from '../../../azure/resources.ts';
 import type { Lead } from '../../observe/leads.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import { TENANT } from '../../request.ts';
@@ -12,6 +12,9 @@ import { sameUrl } from './settings.ts';
 
 const couldTake = ({ name, cluster }: DesiredConnection, { endpoint }: OurConnection): boolean =>
   keyOf(name) === keyOf(endpoint.name ?? '') || sameUrl(serverUrl(cluster), endpoint.url);
+
+const isSameServer = (cluster: Resource, { endpoint }: OurConnection): boolean =>
+  sameUrl(serverUrl(cluster), endpoint.url);
 
 /** Whether it is this round's to judge. Those of a subscription whose clusters no rule matches fall to the tenant's round. */
 export function isConcerned(snapshot: Snapshot, { connections }: Current, ours: OurConnection): boolean {
@@ -30,7 +33,8 @@ function leadOf(snapshot: Snapshot, project: string, ours: OurConnection): Lead 
     resource: ours.cluster,
     place: project,
     reachedBy: ({ serviceConnection }) => serviceConnection !== undefined,
-    passesTo: (other) => desiredIn(snapshot, [other]).connections.some((each) => couldTake(each, ours)),
+    passesTo: (other) =>
+      isSameServer(other, ours) || desiredIn(snapshot, [other]).connections.some((each) => couldTake(each, ours)),
   };
 }
 
@@ -48,8 +52,11 @@ export function leads(snapshot: Snapshot, current: Current): Lead[] {
 export function removalOf(snapshot: Snapshot, { unsure }: Current, project: string, ours: OurConnection): Removal {
   const { cluster, endpoint, createdAt, basis } = ours;
   const known = snapshot.concerns(cluster) && !unsure.has(cluster.key);
+  const heir = snapshot.living.find((other) => snapshot.isMove(cluster, other) && isSameServer(other, ours));
   return {
     ...leadOf(snapshot, project, ours),
+    heir,
+    moved: heir !== undefined,
     label: `Service connection ${endpoint.name}`,
     createdAt,
     basis,

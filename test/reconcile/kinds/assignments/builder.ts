@@ -9,7 +9,8 @@ const ROLES = [
   { guid: 'g-reader', name: 'Reader', services: ['vaults'] },
   { guid: 'g-writer', name: 'Writer', services: ['disks'] },
   { guid: 'g-officer', name: 'Officer', services: ['keys', 'vaults'] },
-  { guid: 'g-any', name: 'Any', services: ['*'] },
+  { guid: 'g-any', name: 'Any', services: ['*'], privilege: '*' },
+  { guid: 'g-viewer', name: 'Viewer', services: ['*'] },
   { guid: 'g-owner', name: 'Owner', privilege: '*' },
   { guid: 'g-custom', name: 'Custom', absent: true },
 ];

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { conditionDigest } from '../../../../src/reconcile/kinds/assignments/detail.ts';
 import { tripleOf } from '../../../../src/reconcile/kinds/assignments/ownership.ts';
 import { plan } from '../../../../src/reconcile/kinds/assignments/plan.ts';
-import { readMark, writeMark } from '../../../../src/reconcile/mark.ts';
+import { matchDigest, readMark, writeMark } from '../../../../src/reconcile/mark.ts';
 import {
   BASIS,
   BEYOND,
@@ -13,7 +13,6 @@ import {
   grant,
   identity,
   MG,
-  NOW,
   rule,
   saying,
   SUB,
@@ -37,7 +36,9 @@ describe('what is lacking', () => {
     const change = { action: 'create', resource: a.id, rule: 'web', role: 'Reader', why: 'rule web matches' };
     const assignment = { name: '', scope: VAULT, principal: 'p-a', role: 'g-reader', condition: 'c' };
     expect(steps).toMatchObject([{ stage: 'grant', key: tripleOf(ours()), holder: a, change, detail: { assignment } }]);
-    expect(steps[0].detail.assignment.description).toBe(madeUnder('c').description);
+    expect(steps[0].detail.assignment.description).toBe(
+      ours({ mark: { match: matchDigest(rule()), condition: conditionDigest('c') } }).description,
+    );
     expect([steps[0].needs, steps[0].detail.assignment.delegatedTo, findings, unchanged]).toEqual([
       undefined,
       undefined,
@@ -204,11 +205,20 @@ describe('a condition that differs', () => {
     expect(steps).toMatchObject([{ stage: 'revoke', change, removal, detail: { assignment: { condition } } }]);
   });
 
-  it('is a loss if the mark was overwritten', () => {
-    const assignments = new Map([[tripleOf(ours()), { ...theirs({ createdAt: NOW }), whose: 'ours' }]]);
-    const { steps } = planned([], { ...under('c'), current: { assignments } });
-    expect(steps).toMatchObject([{ change: { rule: 'web' }, removal: { basis: undefined } }]);
+  it.each([
+    ['is a loss', 'd', { stage: 'revoke', change: { rule: 'web' }, removal: { basis: undefined, unexplained: false } }],
+    ['is put back if it is gone', undefined, { stage: 'grant', change: { why: saying('by hand') } }],
+  ])('when the mark was overwritten, %s', (_, condition, step) => {
+    const assignments = new Map([[tripleOf(ours()), { ...theirs({ condition }), whose: 'ours' }]]);
+    expect(planned([], { ...under('c'), current: { assignments } }).steps).toMatchObject([step]);
   });
+
+  it.each([
+    ['web', true],
+    ['old', false],
+  ])("of a mark that names rule %s is or is not the policy's doing for certain", (name, unexplained) =>
+    expect(planned([marked({ rule: name })], under('d')).steps).toMatchObject([{ removal: { unexplained } }]),
+  );
 });
 
 describe('what the plan tells the run', () => {
@@ -231,8 +241,28 @@ describe('what the plan tells the run', () => {
     ],
   ])('of %s', (_, all, holders, remember) => {
     const result = planned(all, { listed: [a, b] });
-    const byRule = Object.fromEntries(Array.from(result.holders, ([name, keys]) => [name, [...keys]]));
+    const byRule = Object.fromEntries(Array.from(result.holders, ([name, keys]) => [name, [...keys.keys()]]));
     expect([byRule, result.remember]).toEqual([holders, remember]);
+  });
+
+  it('of when a holder came, if that was under the present match', () => {
+    const mark = { match: matchDigest(rule()) };
+    const all = [
+      ours({ mark, createdAt: 5 }),
+      ours({ mark, role: 'x', createdAt: 7 }),
+      ofB({ mark }),
+      ofB({ role: 'x' }),
+    ];
+    expect([
+      ...planned(all, { listed: [a, b] })
+        .holders.get('web')
+        .values(),
+    ]).toEqual([5, -Infinity]);
+  });
+
+  it("of those that another owner's marks name under our rules", () => {
+    const all = [ours(), ofB({ owner: 'x' }), ours({ owner: 'x', role: 'x', mark: { rule: 'db' } })];
+    expect(planned(all).disowned).toEqual([b.key]);
   });
 
   it('of places that it could not list', () => {
@@ -249,4 +279,16 @@ describe('what the plan tells the run', () => {
     );
     expect(answers).toEqual([true, false, false, undefined]);
   });
+});
+
+it('a grant that two sharers desire is made for the first, and names the second', () => {
+  const listed = [identity('a'), identity('b', { principals: { own: 'p-a' } })];
+  expect(planned([], { listed, rules: [rule(), rule('more')] }).steps).toMatchObject([
+    { holder: listed[0], sharers: [listed[1], listed[1]] },
+  ]);
+});
+
+it('an update keeps the match under which the grant was made', () => {
+  const [{ detail }] = planned([ours({ mark: { rule: 'old', match: 'earlier' } })]).steps;
+  expect(detail.assignment.description).toContain('"match":"earlier"');
 });

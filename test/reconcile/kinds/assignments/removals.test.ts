@@ -7,6 +7,7 @@ import { digest, readMark } from '../../../../src/reconcile/mark.ts';
 import {
   BASIS,
   BEYOND,
+  cluster,
   DOWN,
   grant,
   GROUP,
@@ -140,6 +141,13 @@ describe('what replaces it', () => {
       renamed('Writer'),
       [made],
     ],
+    ['nothing, within one that only reads', ours({ role: 'g-viewer', scope: GROUP }), renamed('Writer'), []],
+    [
+      "another rule's target, when it was taken out of a rule that still matches",
+      ours(),
+      { rules: [named('web'), named('next', grant('Reader', OTHER))] },
+      [{ ...made, guessed: true }],
+    ],
     ['nothing, in the same beside it', ours({ role: 'g-any' }), renamed('Writer', OTHER), []],
     ['nothing, in the same service under a rule that is still there', ours(), beside('Officer', OTHER), []],
     ["another rule's role on the same scope", ours(), beside('Writer'), [{ ...made, guessed: false }]],
@@ -165,7 +173,8 @@ describe('what replaces it', () => {
 
   it.each([
     ["another rule's", [named('web', grant()), named('db', grant('Owner'))], [named('db', grant('Owner'))], []],
-    ["its own rule's", [named('web', grant(), grant('Owner'))], [named('web', grant('Owner'))], []],
+    ["its own rule's", [named('web', grant(), grant('Owner'))], [named('web', grant('Owner'))], [refused]],
+    ['a wider one', [rule(), named('db', grant('Reader', GROUP))], [named('db', grant('Reader', GROUP))], [wider]],
     [
       'one that has been edited since',
       [named('web', grant(), grant('Owner'))],
@@ -226,7 +235,7 @@ describe('what replaces it', () => {
       .map((old) => digest(tripleOf(old)))
       .join(' ');
     expect(marks).toEqual([
-      { ...readMark(ours().description).fields, replaces },
+      { ...readMark(ours().description).fields, match: expect.any(String), replaces },
       expect.not.objectContaining({ replaces: expect.anything() }),
     ]);
   });
@@ -275,14 +284,17 @@ describe('a typo in what may be its rule', () => {
   ])('%s', (_, seen, typo) => expect(deletion([ours()], seen).removal.typo).toBe(typo));
 
   it.each([
-    [49, 2],
-    [50, 0],
-  ])('is sought for 50 holders, and one speaks for the rest: after %i others', (others, expected) => {
-    const listed = [...keys(others).map((name) => vm(name, { tags: { role: 'db' } })), a, vm('z', { tags: {} })];
-    const all = listed.map(({ id, principals }) => ours({ principal: principals.own, mark: { resource: id } }));
-    const { steps } = plan(...given(all, { listed, rules: [mistyped('next', grant())] }));
-    expect(steps.filter(({ removal }) => removal.typo === found)).toHaveLength(expected);
-  });
+    [20, 2],
+    [21, 0],
+  ])(
+    'is sought for one holder more than maxRevoke, and one speaks for the rest: after %i others',
+    (others, expected) => {
+      const listed = [...keys(others).map((name) => vm(name, { tags: { role: 'db' } })), a, vm('z', { tags: {} })];
+      const all = listed.map(({ id, principals }) => ours({ principal: principals.own, mark: { resource: id } }));
+      const { steps } = plan(...given(all, { listed, rules: [mistyped('next', grant())] }));
+      expect(steps.filter(({ removal }) => removal.typo === found)).toHaveLength(expected);
+    },
+  );
 });
 
 describe('leads', () => {
@@ -316,5 +328,51 @@ describe('leads', () => {
   it('reach the rules that grant in the same place', () => {
     const [{ reachedBy }] = leads(...given([ours()], { listed: [] }));
     expect([rule(), named('db', grant('Reader', SUB2))].map(reachedBy)).toEqual([true, false]);
+  });
+});
+
+describe('when its holder has changed', () => {
+  const either = (...grants) => rule('web', { grants, match: { ...rule().match, tags: [['role', ['kv', 'other']]] } });
+  const [byTag, other] = [grant('Reader', vault('${tags.role}')), vm('a', { tags: { role: 'other' } })];
+  const [own, inGroup] = [granting('Reader', '${resourceGroupId}'), ours({ scope: GROUP })];
+  it.each([
+    ['a move leads its own group away', inGroup, { listed: [moved], ...own }, false],
+    ['a tag leads its scope away', ours(), { listed: [other], rules: [either(grant('Writer'), byTag)] }, false],
+    ['its rule no longer matches', ours(), retagged, false],
+    ['its rule is gone', ours(), { listed: [moved], rules: [rule('db', { role: 'db' })] }, false],
+    ['it moves, but the role was swapped', ours(), { listed: [moved], ...granting('Writer') }, true],
+    ['it moves, but the scope was cut', ours(), { listed: [moved], ...own }, true],
+    [
+      'it is retagged, but the scope was fixed',
+      ours(),
+      { listed: [other], rules: [either(grant('Reader', OTHER))] },
+      true,
+    ],
+  ])('the policy is or is not to blame if %s', (_, old, seen, unexplained) =>
+    expect(deletion([old], seen).removal.unexplained).toBe(unexplained),
+  );
+
+  const k = cluster('a');
+  const shares = (name) => cluster(name, { group: `${SUB}/resourceGroups/new`, principals: k.principals });
+  it.each([
+    ['has its name', { listed: [shares('A')] }, true],
+    ['has another', { listed: [shares('b')] }, false],
+    ['has its name, after a deletion', { listed: [shares('a')], partition: { root: SUB, deleted: [k.key] } }, false],
+  ])('a cluster has moved or not if its heir %s', (_, seen, expected) => {
+    const rules = [rule('web', { types: [k.type], grants: [] })];
+    expect(deletion([ours({ mark: { resource: k.id } })], { rules, ...seen }).removal.moved).toBe(expected);
+  });
+
+  it.each([
+    ['the same grant replaces it', 'web', ['Reader', VAULT], 'c-a', 1],
+    ["another rule's does not", 'next', ['Reader', VAULT], 'p-a', 0],
+    ['another role does not', 'web', ['Writer', VAULT], 'p-a', 0],
+    ['another target does not', 'web', ['Reader', OTHER], 'p-a', 0],
+  ])("to a cluster's other identity, %s", (_, name, granted, group, length) => {
+    const rules = [rule(name, { types: [k.type], grants: [grant(...granted, { identity: 'controlPlane' })] })];
+    expect(deletion([ours({ mark: { resource: k.id } })], { listed: [k], rules })).toMatchObject({
+      group,
+      removal: { replacements: { length } },
+    });
   });
 });

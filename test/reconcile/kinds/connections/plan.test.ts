@@ -69,7 +69,7 @@ describe('a desired connection', () => {
       { level: 'waiting' },
     ],
     ['its set-up is under way', [setUp('InProgress')], {}, { code: 'ConnectionPending' }],
-    ['the set-up that this run began failed', [setUp('Failed')], begun, { code: 'ConnectionFailed' }],
+    ['the set-up that this run began is under way', [setUp('InProgress')], begun, { code: 'ConnectionPending' }],
     ["its name is someone else's", [endpoint({ description: '' })], {}, { code: 'Conflict' }],
   ])('is not written when %s', (_, endpoints, seen, ...findings) =>
     expect(planned(endpoints, seen)).toMatchObject({ steps: [], findings, unchanged: [] }),
@@ -78,9 +78,12 @@ describe('a desired connection', () => {
   it('shows in a plan that may not read its secret', () =>
     expect(planned([], secret(DENIED, true))).toMatchObject({ steps: [{ key: KEY }], findings: [{ level: 'note' }] }));
 
-  it('is audited once its set-up has ended', () => {
+  it.each([
+    ['well', endpoint(), []],
+    ['badly', setUp('Failed'), [{ code: 'ConnectionFailed' }]],
+  ])('is audited once its set-up has ended %s', (_, made, findings) => {
     const step = { stage: 'prepare', key: KEY, change: { why: 'as begun' }, detail: { does: 'finish' } };
-    expect(planned([endpoint()], begun).steps).toMatchObject([step]);
+    expect(planned([made], begun)).toMatchObject({ steps: [step], findings });
   });
 
   it('passes from another cluster only as a removal', () => {
@@ -107,7 +110,13 @@ describe('a connection that nothing desires', () => {
 
   it.each([
     ["another round's", endpoint(), { partition: { root: SUB2 } }, []],
-    ["another owner's", endpoint({ mark: { owner: 'x' } }), unmatched, []],
+    ["another owner's", endpoint({ mark: { owner: 'x', rule: 'db' } }), unmatched, []],
+    [
+      "the same, under our rule's name",
+      endpoint({ mark: { owner: 'x' } }),
+      unmatched,
+      [finding('note', 'OtherOwner', 'owner x', 'owner')],
+    ],
     [
       'hidden',
       endpoint({ data: undefined }),
@@ -122,11 +131,22 @@ describe('a connection that nothing desires', () => {
   const replacementsOf = (endpoints, seen) =>
     planned(endpoints, seen).steps.find(({ change }) => change.action === 'delete').removal.replacements;
   const inLab = { label: `service connection aks-k in ${LAB}`, key: 'connection lab aks-k', wider: false };
+  const unmade = [
+    { cluster: k, rule: 'web' },
+    { cluster: k, rule: 'more' },
+    { cluster: j, rule: 'web' },
+  ];
   const toLab = edit({ project: 'Lab' });
   const others = endpoint({ url: 'https://j.example', mark: { resource: j.id } });
   it.each([
     ['one in another project', [old], { ...toLab, listed: [j, k] }, [inLab]],
-    ["its renamed rule's", [old], { rules: [connecting('next', { project: 'Lab' })] }, [inLab]],
+    ["its renamed rule's", [old], { rules: [connecting('next', { project: 'Lab' })] }, [{ ...inLab, guessed: true }]],
+    [
+      'one that cannot be planned',
+      [old],
+      { ...edit({ role: 'db' }), current: { unmade } },
+      [{ label: 'the service connection of rule web', guessed: false }],
+    ],
     ['one that cannot be made', [old], { ...toLab, ...secret(DENIED), listed: [j, k] }, [{ key: undefined }]],
     ['one that is not ready', [old, setUp('InProgress')], {}, [{ key: undefined }]],
     ['one that has failed', [old, setUp('Failed')], {}, [{ key: undefined }]],
@@ -144,6 +164,7 @@ describe('a connection that nothing desires', () => {
 describe('what the plan tells the run', () => {
   it.each([
     ['hold ours', [endpoint()], { listed: [] }, [SHOP]],
+    ["hold another owner's", [endpoint({ mark: { owner: 'x' } })], { listed: [] }, [SHOP]],
     ['are desired', [], edit({ project: 'Lab' }), [LAB]],
     ['could not be listed', [], { listed: [], current: { unlisted: ['x'] } }, ['x']],
   ])('of projects that %s', (_, endpoints, seen, remember) =>

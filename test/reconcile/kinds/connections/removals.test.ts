@@ -41,5 +41,13 @@ it('tells the guard whose it is, and who could take it over', () => {
   const described = { label: 'Service connection aks-k', resource: { key: k.key }, place: SHOP, basis: BASIS };
   expect(removal).toMatchObject({ ...described, createdAt: NOW - 60 * MINUTE });
   expect([connecting(), rule()].map(removal.reachedBy)).toEqual([true, false]);
-  expect([moved, namesake, j, { ...moved, tags: new Map() }].map(removal.passesTo)).toEqual([true, true, false, false]);
+  expect([moved, namesake, j, { ...moved, tags: new Map() }].map(removal.passesTo)).toEqual([true, true, false, true]);
 });
+
+it.each([
+  ['its name and address', moved, moved],
+  ['only its name', namesake, undefined],
+  ['only its address', renamed, undefined],
+])('a missing cluster has moved or not, when another has %s', (_, other, heir) =>
+  expect(about({ listed: [other] }).removal).toMatchObject({ heir, moved: heir !== undefined }),
+);
