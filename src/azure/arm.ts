@@ -95,18 +95,18 @@ export class Arm implements Lane {
   }
 
   /** Keeps only what `shrink` returns of each entry. */
-  list<Raw, Row>(path: string, shrink: Convert<Raw, Row | undefined>): Promise<Listing<Row>> {
+  list<Raw, Entry>(path: string, shrink: Convert<Raw, Entry | undefined>): Promise<Listing<Entry>> {
     const read = (link: string): Promise<Page | Fault> => this.get<Page>(link);
     return followPages(path, { read, inTurn: this.pages, limitMs: this.clients.pacer.timeoutMs }, shrink);
   }
 
   /** Lists a subscription or management group. If that is forbidden, lists those of its groups that we should have rights on. */
-  async listUnder<Raw, Row>(
+  async listUnder<Raw, Entry>(
     root: string,
     groups: string[],
     suffix: string,
-    shrink: Convert<Raw, Row | undefined>,
-  ): Promise<Listing<Row>> {
+    shrink: Convert<Raw, Entry | undefined>,
+  ): Promise<Listing<Entry>> {
     const whole = await this.list(toPath(root) + suffix, shrink);
     if (whole.fault?.status !== 403 || groups.length === 0) return whole;
     const parts = await Promise.all(groups.map((group) => this.list(toPath(group) + suffix, shrink)));
@@ -114,6 +114,11 @@ export class Arm implements Lane {
     for (const [index, { fault }] of parts.entries())
       if (fault && fault.code !== 'ResourceGroupNotFound') failedGroups.set(groups[index] ?? root, fault);
     const pages = parts.reduce((sum, part) => sum + part.pages, 1);
-    return { rows: parts.flatMap((part) => part.rows), fault: [...failedGroups.values()][0], pages, failedGroups };
+    return {
+      entries: parts.flatMap((part) => part.entries),
+      fault: [...failedGroups.values()][0],
+      pages,
+      failedGroups,
+    };
   }
 }

@@ -124,8 +124,8 @@ async function isGone(arm: Arm, assignment: Assignment): Promise<boolean> {
   for (const parent of [groupOf(scope), rootOf(scope)]) {
     if (!parent || keyOf(parent) === keyOf(scope)) continue;
     // Not by principal: that listing shows a deleted assignment for ten minutes more.
-    const { rows, fault } = await listAssignments(arm, parent, []);
-    if (!fault) return !rows.some((listed) => keyOf(listed.name) === keyOf(name));
+    const { entries, fault } = await listAssignments(arm, parent, []);
+    if (!fault) return !entries.some((listed) => keyOf(listed.name) === keyOf(name));
   }
   return false;
 }

@@ -13,11 +13,11 @@ const FEW_TYPES = 2;
 const isByGroup = ({ failedGroups }: Listing<unknown>): boolean => failedGroups !== undefined;
 
 /** One listing out of several. A group has failed if any of them failed there. */
-function joined<Row>(parts: Listing<Row>[]): Listing<Row> {
+function joined<Entry>(parts: Listing<Entry>[]): Listing<Entry> {
   const failed = parts.filter(({ fault }) => fault);
   const byGroup = (failed.length > 0 ? failed.every(isByGroup) : parts.some(isByGroup)) || undefined;
   return {
-    rows: parts.flatMap(({ rows }) => rows),
+    entries: parts.flatMap(({ entries }) => entries),
     fault: (failed.find((part) => !isByGroup(part)) ?? failed[0])?.fault,
     pages: parts.reduce((sum, { pages }) => sum + pages, 0),
     failedGroups: byGroup && new Map(failed.flatMap(({ failedGroups }) => [...(failedGroups ?? [])])),
@@ -33,7 +33,7 @@ export async function listResources(
 ): Promise<Listing<Resource>> {
   const { armType } = typeOf(type);
   const version = await apiVersionOf(arm, subscriptionId, type);
-  if (version instanceof Fault) return { rows: [], fault: version, pages: 0 };
+  if (version instanceof Fault) return { entries: [], fault: version, pages: 0 };
   const parentType = parentTypeOf(type);
   if (!parentType) {
     const suffix = `${toPath(`/providers/${armType}`)}?api-version=${version}`;
@@ -41,11 +41,11 @@ export async function listResources(
   }
   const parents = await listResources(arm, subscriptionId, groups, parentType);
   const collection = armType.slice(armType.lastIndexOf('/'));
-  const children = parents.rows.map(async ({ id }): Promise<Listing<Resource>> => {
+  const children = parents.entries.map(async ({ id }): Promise<Listing<Resource>> => {
     const listing = await arm.list(`${toPath(id + collection)}?api-version=${version}`, fromListed);
-    return listing.fault && isAbsent(listing.fault) ? { rows: [], pages: listing.pages } : listing;
+    return listing.fault && isAbsent(listing.fault) ? { entries: [], pages: listing.pages } : listing;
   });
-  return joined([{ ...parents, rows: [] }, ...(await Promise.all(children))]);
+  return joined([{ ...parents, entries: [] }, ...(await Promise.all(children))]);
 }
 
 function listCached(
@@ -78,18 +78,18 @@ export function listGeneric(
  * slot's. Such children are read directly. One that cannot be read stays in the listing, without a principal.
  */
 export async function correctChildren(arm: Arm, listing: Listing<Resource>): Promise<Listing<Resource>> {
-  const principals = new Map(listing.rows.map((row) => [row.key, row.principals.own]));
+  const principals = new Map(listing.entries.map((entry) => [entry.key, entry.principals.own]));
   const isSuspect = ({ key, type, principals: { own } }: Resource): boolean =>
     own !== undefined &&
     parentTypeOf(type) !== undefined &&
     (principals.get(key.split('/').slice(0, -2).join('/')) ?? own) === own;
   const corrected = new Map<Resource, Resource[]>();
-  const reads = listing.rows.filter(isSuspect).map(async (row) => {
-    const reading = await readResource(arm, row);
-    corrected.set(row, reading === 'gone' ? [] : [isLiving(reading) ? reading : { ...row, principals: {} }]);
+  const reads = listing.entries.filter(isSuspect).map(async (entry) => {
+    const reading = await readResource(arm, entry);
+    corrected.set(entry, reading === 'gone' ? [] : [isLiving(reading) ? reading : { ...entry, principals: {} }]);
   });
   await Promise.all(reads);
-  return { ...listing, rows: listing.rows.flatMap((row) => corrected.get(row) ?? row) };
+  return { ...listing, entries: listing.entries.flatMap((entry) => corrected.get(entry) ?? entry) };
 }
 
 async function discoverCached(
@@ -102,7 +102,7 @@ async function discoverCached(
   const only = kept.size === 1 ? types[0] : undefined;
   const listed = await listCached(arm, subscriptionId, groups, only, ({ type }) => kept.has(type));
   const listing = await correctChildren(arm, listed);
-  return { ...listing, rows: listing.rows.filter(({ type }) => types.includes(type)) };
+  return { ...listing, entries: listing.entries.filter(({ type }) => types.includes(type)) };
 }
 
 /** All of a subscription's resources of these types, in a number of listings that does not grow with the types. */
@@ -127,5 +127,5 @@ export async function discover(
 /** The keys of a subscription's resources of one type or, without a type, of its groups. */
 export function listIds(arm: Arm, subscription: string, armType: string | undefined): Promise<Listing<string>> {
   const what = armType ? `resources?${filterBy('resourceType', armType)}&` : 'resourcegroups?';
-  return arm.list(`${subscription}/${what}api-version=2021-04-01`, (row: { id: string }) => keyOf(row.id));
+  return arm.list(`${subscription}/${what}api-version=2021-04-01`, (entry: { id: string }) => keyOf(entry.id));
 }

@@ -33,8 +33,8 @@ const toKey = checked(
 );
 
 export async function listFunctionApps(arm: Arm, group: string): Promise<FunctionApp[] | Fault> {
-  const { rows, fault } = await arm.list(`${toPath(group)}/providers/${SITES.armType}?${VERSION}`, toApp);
-  return fault ?? rows;
+  const { entries, fault } = await arm.list(`${toPath(group)}/providers/${SITES.armType}?${VERSION}`, toApp);
+  return fault ?? entries;
 }
 
 /** A host key, which opens the app's routes and, unlike the master key, nothing else. Reader may not list it. */

@@ -85,8 +85,8 @@ export class Graph {
   /** All pages or a fault: what a part leaves out would look deleted. */
   private async list(first: string, body?: object): Promise<DirectoryObject[] | Fault> {
     const pager = { read: (url: string) => this.page(url, body), limitMs: this.arm.clients.pacer.timeoutMs };
-    const { rows, fault } = await followPages(first, pager, toObject);
-    return fault ?? rows;
+    const { entries, fault } = await followPages(first, pager, toObject);
+    return fault ?? entries;
   }
 
   private async page(url: string, body?: object): Promise<Page | Fault> {

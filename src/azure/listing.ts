@@ -3,17 +3,17 @@ import { Fault } from './fault.ts';
 import { converted, isObject, type Convert } from './replies.ts';
 
 const MAX_PAGES = 10_000;
-const MAX_ROWS = 1_000_000;
+const MAX_ENTRIES = 1_000_000;
 const MAX_MS = 600_000;
 /** A filtered listing does send some empty pages on its way. */
 const MAX_IDLE_PAGES = 100;
 
-/** With a fault, the rows are only those that came before it. */
+/** With a fault, the entries are only those that came before it. */
 export interface Listing<T> {
-  rows: T[];
+  entries: T[];
   fault?: Fault;
   pages: number;
-  /** Present when a subscription was listed group by group: those that failed. The others' rows are complete. */
+  /** Present when a subscription was listed group by group: those that failed. The others' entries are complete. */
   failedGroups?: Map<string, Fault>;
 }
 
@@ -29,7 +29,7 @@ class Progress {
   readonly links = new Set<string>();
   /** The first entry of each page so far, by which a page that comes again under a new link is known. */
   private readonly firstIds = new Set<unknown>();
-  private rows = 0;
+  private entries = 0;
   private idlePages = 0;
   private readonly limitMs: number;
   private tookMs = 0;
@@ -51,7 +51,7 @@ class Progress {
     const isNew = entries.length > 0 && (id === undefined || !this.firstIds.has(id));
     this.idlePages = isNew ? 0 : this.idlePages + 1;
     this.firstIds.add(id);
-    this.rows += entries.length;
+    this.entries += entries.length;
   }
 
   obstacleTo(link: string): string | undefined {
@@ -59,8 +59,10 @@ class Progress {
     if (this.idlePages >= MAX_IDLE_PAGES) return `The listing went on for ${MAX_IDLE_PAGES} pages with nothing new.`;
     if (this.tookMs > this.limitMs)
       return `The listing had not ended after ${this.links.size} pages, when its ${this.limitMs / 1000} s ran out.`;
-    const isEndless = this.links.size >= MAX_PAGES || this.rows > MAX_ROWS;
-    return isEndless ? `The listing had not ended after ${this.links.size} pages and ${this.rows} entries.` : undefined;
+    const isEndless = this.links.size >= MAX_PAGES || this.entries > MAX_ENTRIES;
+    return isEndless
+      ? `The listing had not ended after ${this.links.size} pages and ${this.entries} entries.`
+      : undefined;
   }
 }
 
@@ -72,14 +74,14 @@ export interface Pager {
 }
 
 /** Keeps only what `shrink` returns of each entry. The SDKs' own pagers cost several times as much for each. */
-export async function followPages<Raw, Row>(
+export async function followPages<Raw, Entry>(
   first: string,
   { read, inTurn = (now) => now(), limitMs }: Pager,
-  shrink: Convert<Raw, Row | undefined>,
-): Promise<Listing<Row>> {
-  const rows: Row[] = [];
+  shrink: Convert<Raw, Entry | undefined>,
+): Promise<Listing<Entry>> {
+  const entries: Entry[] = [];
   const progress = new Progress(limitMs);
-  const end = (fault?: Fault): Listing<Row> => ({ rows, fault, pages: progress.links.size });
+  const end = (fault?: Fault): Listing<Entry> => ({ entries, fault, pages: progress.links.size });
   for (let link = first; ;) {
     progress.links.add(link);
     const page = await inTurn(() => progress.timed(() => read(link)));
@@ -88,7 +90,7 @@ export async function followPages<Raw, Row>(
     if (!Array.isArray(value) || !value.every(isObject)) return end(badListing('The listing has no list of objects.'));
     const kept = converted(value as Raw[], (entries) => entries.map((entry) => shrink(entry)), 'listing');
     if (kept instanceof Fault) return end(badListing('An entry of the listing lacks its fields.'));
-    for (const row of kept) if (row !== undefined) rows.push(row);
+    for (const entry of kept) if (entry !== undefined) entries.push(entry);
 
     if (nextLink === undefined || nextLink === null || nextLink === '') return end();
     if (typeof nextLink !== 'string') return end(badListing("The link to the listing's next page is not text."));

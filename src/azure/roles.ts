@@ -76,8 +76,8 @@ export async function listCustomRoles(arm: Arm, scope: string): Promise<Listing<
 export async function findRole(arm: Arm, scope: string, name: string): Promise<Role | 'gone' | Fault> {
   // The name of one built-in role ends in a space, which nobody can see or would type.
   for (const spelling of [name, `${name} `]) {
-    const { rows, fault } = await listRoles(arm, scope, 'roleName', spelling);
-    const found = rows.find((role) => keyOf(role.name) === keyOf(name));
+    const { entries, fault } = await listRoles(arm, scope, 'roleName', spelling);
+    const found = entries.find((role) => keyOf(role.name) === keyOf(name));
     if (found) return found;
     if (fault) return isAbsent(fault) ? 'gone' : fault;
   }

@@ -41,13 +41,13 @@ export async function readSubscription(arm: Arm, id: string): Promise<Subscripti
 /** The keys of the subscriptions that the credential can see. */
 export async function listSubscriptions(arm: Arm): Promise<Listing<string>> {
   const listing = await listSubscriptionDetails(arm);
-  return { ...listing, rows: listing.rows.map(({ id }) => id) };
+  return { ...listing, entries: listing.entries.map(({ id }) => id) };
 }
 
 /** The keys of the subscriptions and management groups below one. */
 export function listDescendants(arm: Arm, managementGroup: string): Promise<Listing<string>> {
-  return arm.list(`${toPath(managementGroup)}/descendants?api-version=2020-05-01`, (row: { id: string }) =>
-    keyOf(row.id),
+  return arm.list(`${toPath(managementGroup)}/descendants?api-version=2020-05-01`, (entry: { id: string }) =>
+    keyOf(entry.id),
   );
 }
 

@@ -86,9 +86,9 @@ export async function accessOn(arm: Arm, target: string, access: Access, planned
       remarks.add(`Not every grant could be seen: ${listing?.fault?.message ?? `${identity.id} could not be read.`}`);
     }
     const read = await Promise.all(
-      (listing?.rows ?? []).map(async (row) => access.assignments.get(row.name) ?? (await readAssignment(arm, row))),
+      (listing?.entries ?? []).map(async (row) => access.assignments.get(row.name) ?? (await readAssignment(arm, row))),
     );
-    const live = (listing?.rows ?? []).filter((_, index) => read[index] !== 'gone');
+    const live = (listing?.entries ?? []).filter((_, index) => read[index] !== 'gone');
     const isInside = ({ scope }: Assignment): boolean => isUnder(scope, target) && keyOf(scope) !== keyOf(target);
     for (const { scope } of live.filter(isInside)) remarks.add(`A grant reaches only a part of it: ${scope}.`);
     return Promise.all(live.filter((row) => !isInside(row)).map((row) => describe(arm, identity, row, target)));

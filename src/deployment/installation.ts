@@ -33,7 +33,7 @@ const TOPIC = z.object({
 
 /** Azure allows a subscription one system topic for its resource events. */
 export async function findSystemTopic(arm: Arm, subscription: string): Promise<SystemTopic | Fault | undefined> {
-  const { rows, fault } = await arm.list(
+  const { entries, fault } = await arm.list(
     `${toPath(subscription)}/providers/Microsoft.EventGrid/systemTopics?${EVENT_GRID_VERSION}`,
     checked(TOPIC, ({ id, identity, properties }) =>
       keyOf(properties.source ?? '') === keyOf(subscription) &&
@@ -42,7 +42,7 @@ export async function findSystemTopic(arm: Arm, subscription: string): Promise<S
         : undefined,
     ),
   );
-  return rows[0] ?? fault;
+  return entries[0] ?? fault;
 }
 
 export function isOwnTopic({ id }: SystemTopic, owner: string): boolean {
@@ -67,7 +67,7 @@ export async function findApps(arm: Arm, owner: string): Promise<Installations> 
   const { armType } = typeOf('userAssignedIdentity');
   const subscriptions = await listSubscriptions(arm);
   const read = await Promise.all(
-    subscriptions.rows.map(async (subscription) => {
+    subscriptions.entries.map(async (subscription) => {
       const group = `${subscription}/resourceGroups/${name}`;
       return { group, identity: await readResource(arm, parseResourceId(`${group}/providers/${armType}/${name}`)) };
     }),
@@ -103,7 +103,7 @@ export interface Wiring {
 
 /** The topic's event subscriptions that lead to a Rolecall app: to its queue, or to its Event Grid trigger. */
 export async function findWiring(arm: Arm, topic: SystemTopic): Promise<Wiring[] | Fault> {
-  const { rows, fault } = await arm.list(
+  const { entries, fault } = await arm.list(
     `${toPath(topic.id)}/eventSubscriptions?${EVENT_GRID_VERSION}`,
     checked(EVENT_SUBSCRIPTION, ({ properties }) => {
       const destination = (properties.deliveryWithResourceIdentity ?? properties)?.destination?.properties?.resourceId;
@@ -118,5 +118,5 @@ export async function findWiring(arm: Arm, topic: SystemTopic): Promise<Wiring[]
         : undefined;
     }),
   );
-  return fault ?? rows;
+  return fault ?? entries;
 }

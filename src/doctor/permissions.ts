@@ -22,7 +22,7 @@ const mayAssign = (held: Permission[]): boolean => ASSIGNING.some((action) => al
 /** Pieced together from the assignments, at or above the scope, of the principal and of its groups. */
 export async function permissionsOf(arm: Arm, principal: string, scope: string): Promise<Permission[] | Fault> {
   const filter = encodeURIComponent(`atScope() and assignedTo('${principal}')`);
-  const { rows, fault } = await arm.list(
+  const { entries, fault } = await arm.list(
     `${toPath(scope)}/providers/Microsoft.Authorization/roleAssignments?api-version=2022-04-01&$filter=${filter}`,
     checked(ASSIGNMENT, ({ properties }) => ({
       guid: lastSegment(properties.roleDefinitionId),
@@ -31,7 +31,7 @@ export async function permissionsOf(arm: Arm, principal: string, scope: string):
   );
   if (fault) return fault;
   const permissions: Permission[] = [];
-  for (const { guid, condition } of rows) {
+  for (const { guid, condition } of entries) {
     const role = await readRole(arm, scope, guid);
     if (role instanceof Fault) return role;
     if (role !== 'gone') permissions.push(...role.permissions.map((block) => ({ ...block, condition })));
@@ -45,7 +45,7 @@ export async function ownPermissions(
   caller: string | undefined,
   scope: string,
 ): Promise<Permission[] | Fault> {
-  const { rows, fault } = await arm.list(
+  const { entries, fault } = await arm.list(
     `${toPath(scope)}/providers/Microsoft.Authorization/permissions?api-version=2022-04-01`,
     checked(PERMISSION, ({ actions, notActions }): Permission => ({
       actions: actions ?? [],
@@ -55,10 +55,10 @@ export async function ownPermissions(
     })),
   );
   if (fault) return fault.status === 403 ? [] : fault;
-  if (!caller || !mayAssign(rows)) return rows;
+  if (!caller || !mayAssign(entries)) return entries;
   const assigned = await permissionsOf(arm, caller, scope);
   if (assigned instanceof Fault) return assigned;
   // A right that comes through Azure Lighthouse shows in no assignment.
-  if (!mayAssign(assigned)) return rows;
-  return [...rows.map((block) => ({ ...block, notActions: [...block.notActions, ...ASSIGNING] })), ...assigned];
+  if (!mayAssign(assigned)) return entries;
+  return [...entries.map((block) => ({ ...block, notActions: [...block.notActions, ...ASSIGNING] })), ...assigned];
 }

@@ -15,9 +15,9 @@ async function listFresh(arm: Arm, guid: string, groups: string[], type: TypeNam
   const own = await listResources(arm, guid, groups, type);
   if (!own.fault || (typeOf(type).apiVersion && !parentTypeOf(type))) return own;
   const cached = await listGeneric(arm, guid, groups, type);
-  const readings = await Promise.all(cached.rows.map((row) => readResource(arm, row)));
+  const readings = await Promise.all(cached.entries.map((row) => readResource(arm, row)));
   const fault = cached.fault ?? readings.find((reading) => reading instanceof Fault);
-  return { ...cached, rows: readings.filter(isLiving), fault };
+  return { ...cached, entries: readings.filter(isLiving), fault };
 }
 
 /**
@@ -37,10 +37,10 @@ async function readCandidates(arm: Arm, tenant: Tenant, gaps: Gap[]): Promise<Pi
     // Someone who may read only the named groups cannot list the others, which are outside the scopes anyway.
     const fault = [...listings, ...(named.length > 0 ? [] : [groups])].find((listing) => listing.fault)?.fault;
     if (fault) gaps.push({ what: 'resources', scope: id, fault });
-    return { rows: listings.flatMap(({ rows }) => rows), groups: [...groups.rows, ...named] };
+    return { entries: listings.flatMap(({ entries }) => entries), groups: [...groups.entries, ...named] };
   });
   const found = await Promise.all(reads);
-  const byKey = new Map(found.flatMap(({ rows }) => rows).map((row) => [row.key, row]));
+  const byKey = new Map(found.flatMap(({ entries }) => entries).map((row) => [row.key, row]));
   return {
     resources: [...byKey.values()].sort((a, b) => (a.key < b.key ? -1 : 1)),
     groups: found.flatMap(({ groups }) => groups),

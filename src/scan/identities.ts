@@ -18,12 +18,12 @@ export async function readIdentities(
 ): Promise<Resource[]> {
   const guid = lastSegment(subscription);
   const generic = await correctChildren(arm, await listGeneric(arm, guid, groups));
-  const types = [...new Set(generic.rows.map(({ type }) => type))].filter((type) => typeOf(type).needsOwnListing);
+  const types = [...new Set(generic.entries.map(({ type }) => type))].filter((type) => typeOf(type).needsOwnListing);
   const listings = [generic, ...(await Promise.all(types.map((type) => listResources(arm, guid, groups, type))))];
   const fault = listings.find((listing) => listing.fault)?.fault;
   if (fault) gaps.push({ what: 'resources', scope: subscription, fault });
   // A provider's own row comes later, and so replaces the generic one.
-  const resources = new Map(listings.flatMap(({ rows }) => rows).map((resource) => [resource.key, resource]));
+  const resources = new Map(listings.flatMap(({ entries }) => entries).map((resource) => [resource.key, resource]));
   return [...resources.values()].filter((resource) => principalsOf(resource).length + resource.attached.length > 0);
 }
 

@@ -15,7 +15,7 @@ export async function readRoles(
 ): Promise<Map<string, Role>> {
   const roles = new Map<string, Role>();
   const list = async (scope: string, type: string): Promise<void> => {
-    for (const role of (await listRoles(arm, scope, 'type', type)).rows) roles.set(role.guid, role);
+    for (const role of (await listRoles(arm, scope, 'type', type)).entries) roles.set(role.guid, role);
   };
   const placed = new Map(assignments.map(({ role, scope }) => [role, scope === '/' ? home : scope]));
   /** Each role that is still missing, with one scope at which it is assigned. */

@@ -44,7 +44,7 @@ async function identitiesOf(arm: Arm, tenant: Tenant): Promise<Identities> {
   ]);
   return new Identities(
     [...resources, ...more.flat()],
-    ofPolicies.flatMap(({ rows }) => rows),
+    ofPolicies.flatMap(({ entries }) => entries),
   );
 }
 
@@ -57,8 +57,10 @@ async function orderManagementGroups(arm: Arm, { assignments, inheritsFrom }: Te
   const unread = [...groups].filter((group) => group !== '/' && !inheritsFrom[group]);
   await Promise.all(
     unread.map(async (group) => {
-      const { rows } = await listAssignments(arm, group, []);
-      inheritsFrom[group] = [...new Set(['/', ...rows.map(({ scope }) => keyOf(scope))])].filter((it) => it !== group);
+      const { entries } = await listAssignments(arm, group, []);
+      inheritsFrom[group] = [...new Set(['/', ...entries.map(({ scope }) => keyOf(scope))])].filter(
+        (it) => it !== group,
+      );
     }),
   );
 }

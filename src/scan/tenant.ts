@@ -53,9 +53,9 @@ export async function readHierarchy(arm: Arm, managementGroups: string[], gaps: 
   const hierarchy = new Map<string, Set<string>>();
   await Promise.all(
     managementGroups.map(async (scope) => {
-      const { rows, fault } = await listDescendants(arm, scope);
+      const { entries, fault } = await listDescendants(arm, scope);
       if (fault) gaps.push({ what: 'subscriptions', scope, fault });
-      else hierarchy.set(keyOf(scope), new Set(rows));
+      else hierarchy.set(keyOf(scope), new Set(entries));
     }),
   );
   return hierarchy;
@@ -81,10 +81,10 @@ async function readAssignments(
   const used = new Map<string, number>();
   await Promise.all(
     [...roots].map(async ([root, scopes]) => {
-      const { rows, fault, failedGroups } = await listAssignments(arm, root, groupsAmong(scopes));
+      const { entries, fault, failedGroups } = await listAssignments(arm, root, groupsAmong(scopes));
       const above = new Set<string>();
       const own = new Set<string>();
-      for (const row of rows) {
+      for (const row of entries) {
         const id = assignmentId(row);
         const home = rootOf(row.scope);
         if (home === root) own.add(row.name);
@@ -113,7 +113,7 @@ export async function readTenant(arm: Arm, given: string[]): Promise<Tenant> {
     readHierarchy(arm, given.filter(isManagementGroup), gaps),
   ]);
   if (visible.fault) gaps.push({ what: 'subscriptions', scope: '/', fault: visible.fault });
-  const scopes = given.length > 0 ? given : visible.rows.map(({ id }) => id);
+  const scopes = given.length > 0 ? given : visible.entries.map(({ id }) => id);
   const roots = byRoot(scopes, hierarchy);
   const ids = [...roots.keys()].filter((root) => !isManagementGroup(root)).sort();
 
@@ -124,11 +124,11 @@ export async function readTenant(arm: Arm, given: string[]): Promise<Tenant> {
   const roles = await readRoles(arm, assignments, ids[0] ?? scopes[0] ?? '', gaps);
   for (const assignment of assignments) assignment.definition = roles.get(assignment.role);
 
-  const details = new Map(visible.rows.map((subscription) => [subscription.id, subscription]));
+  const details = new Map(visible.entries.map((subscription) => [subscription.id, subscription]));
   return {
     scopes,
     subscriptions: ids.map((id) => ({ ...details.get(id), id, used: used.get(id) })),
-    elsewhere: visible.rows.filter(({ id }) => !roots.has(id)),
+    elsewhere: visible.entries.filter(({ id }) => !roots.has(id)),
     hierarchy,
     inheritsFrom,
     assignments,

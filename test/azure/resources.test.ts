@@ -25,7 +25,7 @@ beforeEach(() => {
 });
 
 const read = (id: string) => readResource(arm, parseResourceId(id));
-const owners = ({ rows }: any) => Object.fromEntries(rows.map((row: any) => [row.name, row.principals.own]));
+const owners = ({ entries }: any) => Object.fromEntries(entries.map((row: any) => [row.name, row.principals.own]));
 
 describe('ids and types', () => {
   test.each([
@@ -139,15 +139,15 @@ describe('listings', () => {
   test('one or two types are spared the lag of the generic listing', async () => {
     sim.options.genericLagMs = 60_000;
     sim.put(SITE);
-    expect((await listGeneric(arm, GUID, [])).rows).toEqual([]);
-    expect((await discover(arm, GUID, [], ['virtualMachine', 'microsoft.web/sites'])).rows).toHaveLength(1);
+    expect((await listGeneric(arm, GUID, [])).entries).toEqual([]);
+    expect((await discover(arm, GUID, [], ['virtualMachine', 'microsoft.web/sites'])).entries).toHaveLength(1);
   });
 
   test('with rights on some groups, the others are named as failed', async () => {
     const other = sim.addGroup(`${GROUP}x`);
     sim.put(SITE);
     sim.assign({ principalId: sim.restrict(), role: 'Reader', scope: GROUP });
-    const { rows, failedGroups } = await discover(arm, GUID, [GROUP, other], KNOWN_TYPES);
-    expect([rows.map(({ id }) => id), [...failedGroups!.keys()]]).toEqual([[SITE], [other]]);
+    const { entries, failedGroups } = await discover(arm, GUID, [GROUP, other], KNOWN_TYPES);
+    expect([entries.map(({ id }) => id), [...failedGroups!.keys()]]).toEqual([[SITE], [other]]);
   });
 });

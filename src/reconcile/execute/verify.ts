@@ -36,8 +36,11 @@ async function reread(
   if (!worthListing(ids.length, context.memory.pages.get(listingKey(root, type))))
     return compareAll(context, checks, ids);
   const [others, samples] = [ids.slice(0, -SPOT_CHECKS), ids.slice(-SPOT_CHECKS)];
-  const [{ rows, fault }] = await Promise.all([listTypes(context, root, [type]), compareAll(context, checks, samples)]);
-  const listed = new Map(rows.map((resource) => [resource.key, resource]));
+  const [{ entries, fault }] = await Promise.all([
+    listTypes(context, root, [type]),
+    compareAll(context, checks, samples),
+  ]);
+  const listed = new Map(entries.map((resource) => [resource.key, resource]));
   const asPlanned = (id: ResourceId): boolean => agree(snapshot.reading(id), listed.get(id.key) ?? 'gone');
   const reliable = !fault && checks.borneOut(samples) && samples.every(asPlanned);
   await compareAll(context, checks, reliable ? others.filter((id) => !asPlanned(id)) : others);

@@ -113,8 +113,8 @@ export class Catalogue {
   }
 
   private list(scope: string): Promise<void> {
-    return (this.listing ??= listRoles(this.arm, rootOf(scope)).then(({ rows }) => {
-      for (const role of rows) this.listed.set(role.guid, role).set(keyOf(role.name), role);
+    return (this.listing ??= listRoles(this.arm, rootOf(scope)).then(({ entries }) => {
+      for (const role of entries) this.listed.set(role.guid, role).set(keyOf(role.name), role);
     }));
   }
 

@@ -186,12 +186,12 @@ export class Inventory {
   }
 
   private async list(root: string, types: TypeName[]): Promise<void> {
-    const { rows, fault } = await listTypes(this.context, root, types);
+    const { entries, fault } = await listTypes(this.context, root, types);
     const empty = fault && isEmptySubscription(fault);
     if (fault)
       this.findings.push(listingFinding(fault, root, 'Nothing is revoked from what its listing of resources left out'));
     const listing = {
-      resources: new Map(rows.map((resource) => [resource.key, resource])),
+      resources: new Map(entries.map((resource) => [resource.key, resource])),
       fault: empty ? undefined : fault,
     };
     for (const type of types) this.listings.set(listingKey(root, type), listing);

@@ -95,12 +95,12 @@ export class Places {
 }
 
 async function readDescendants(arm: Arm, group: string): Promise<string[] | Fault> {
-  const { rows, fault } = await listDescendants(arm, group);
-  if (fault || rows.length > 0) return fault ?? rows;
+  const { entries, fault } = await listDescendants(arm, group);
+  if (fault || entries.length > 0) return fault ?? entries;
   // An empty 200 is one of the ways in which a listing fails.
   const children = await hasChildren(arm, group);
   if (children === true) return new Fault('BadListing', 'The listing is empty, but the group is not.', 502);
-  return children || rows;
+  return children || entries;
 }
 
 export async function readPlaces(arm: Arm, policy: Policy): Promise<Places> {
@@ -120,10 +120,10 @@ export async function readPlaces(arm: Arm, policy: Policy): Promise<Places> {
 
 /** The other subscriptions that the credential can see. */
 export async function readOutside(arm: Arm, { roots }: Places): Promise<{ roots: string[]; findings: Finding[] }> {
-  const { rows, fault } = await listSubscriptions(arm);
+  const { entries, fault } = await listSubscriptions(arm);
   const consequence = 'Leftovers outside `scopes` were not looked for, as subscriptions could not be listed';
   return {
-    roots: rows.filter((root) => !roots.has(root)),
+    roots: entries.filter((root) => !roots.has(root)),
     findings: fault ? [findingOf(fault, OUTSIDE, consequence)] : [],
   };
 }

@@ -37,7 +37,7 @@ export function searchFor(
     const where = [sharedArm(), lastSegment(root), places.groupsIn(root), type] as const;
     const [own, generic] = await memory.searching(() => Promise.all([listResources(...where), listGeneric(...where)]));
     const isSought = (resource: Resource): boolean => principalsOf(resource).some((principal) => sought.has(principal));
-    const resources = [...own.rows, ...generic.rows].filter(
+    const resources = [...own.entries, ...generic.entries].filter(
       (resource) => typeOf(type).sharesIdentity || isSought(resource),
     );
     // Not every provider lists a whole subscription.

@@ -105,7 +105,7 @@ export class Writer {
     const candidates =
       typeof named === 'object' && !(named instanceof Fault)
         ? [named]
-        : (await listAssignments(arm, desired.scope, [], desired.principal)).rows;
+        : (await listAssignments(arm, desired.scope, [], desired.principal)).entries;
     return candidates.find((candidate) => tripleOf(candidate) === tripleOf(desired));
   }
 

@@ -24,7 +24,7 @@ export function unlisted(root: string, fault: Fault): RootListing {
 }
 
 export async function listRoot(arm: Arm, places: Places, root: string, principal?: string): Promise<RootListing> {
-  const { rows, fault, failedGroups, pages } = await listAssignments(arm, root, places.groupsIn(root), principal);
+  const { entries, fault, failedGroups, pages } = await listAssignments(arm, root, places.groupsIn(root), principal);
   if (fault && !failedGroups) return unlisted(root, fault);
   const findings = Array.from(failedGroups ?? [], ([group, cause]) => {
     const finding = findingOf(cause, group, UNLISTED);
@@ -32,10 +32,10 @@ export async function listRoot(arm: Arm, places: Places, root: string, principal
   });
   const counts = !principal && !failedGroups && !isManagementGroup(root) && places.roots.has(root);
   return {
-    assignments: rows.map((assignment) => classify(places.policy.owner, assignment)),
+    assignments: entries.map((assignment) => classify(places.policy.owner, assignment)),
     gaps: [...(failedGroups?.keys() ?? [])],
     findings,
-    used: counts ? rows.filter(({ scope }) => isUnder(scope, root)).length : undefined,
+    used: counts ? entries.filter(({ scope }) => isUnder(scope, root)).length : undefined,
     pages,
   };
 }

@@ -22,7 +22,7 @@ async function unlisted(arm: Arm, scopes: string[]): Promise<string[]> {
   const alike = groupBy(scopes, (scope) => keyOf(`${rootOf(scope)} ${typeOf(scope)}`));
   const doubts = Array.from(alike.values(), async (some) => {
     if (!worthListing(some.length)) return some;
-    const listed = new Set((await listIds(arm, rootOf(some[0]), typeOf(some[0]))).rows);
+    const listed = new Set((await listIds(arm, rootOf(some[0]), typeOf(some[0]))).entries);
     return some.filter((scope) => !listed.has(keyOf(scope)));
   });
   return (await Promise.all(doubts)).flat();

@@ -38,7 +38,11 @@ async function listOurs(context: Context): Promise<Pick<Current, 'dropped' | 'fi
     input.source === 'cli' ? (await share('outside', (through) => readOutside(through, places))).roots : [];
   const scopes = [...places.roots, ...[...places.roots].flatMap((root) => places.groupsIn(root)), ...outside];
   const reads = scopes.map((scope) => ({ own: false, read: listCustomRoles(arm, scope) }));
-  const listings = await gather<Listing<Role>>(input.state.hurried, reads, { rows: [], fault: OUT_OF_TIME, pages: 0 });
+  const listings = await gather<Listing<Role>>(input.state.hurried, reads, {
+    entries: [],
+    fault: OUT_OF_TIME,
+    pages: 0,
+  });
   const findings = listings.flatMap(({ fault }, index) => {
     const scope = scopes[index] ?? '';
     if (!fault) return [];
@@ -48,12 +52,12 @@ async function listOurs(context: Context): Promise<Pick<Current, 'dropped' | 'fi
     if (places.within(scope) !== 'yes' || !places.roots.has(scope)) return [];
     return policy.roles.length > 0 ? finding : asNote(finding);
   });
-  const dropped = [...new Map(listings.flatMap(({ rows }) => rows).map((role) => [role.guid, role])).values()].flatMap(
-    (role) => {
-      const home = addressOf(policy.owner, role);
-      return home ? { role, home } : [];
-    },
-  );
+  const dropped = [
+    ...new Map(listings.flatMap(({ entries }) => entries).map((role) => [role.guid, role])).values(),
+  ].flatMap((role) => {
+    const home = addressOf(policy.owner, role);
+    return home ? { role, home } : [];
+  });
   return { dropped, findings };
 }
 

@@ -28,7 +28,7 @@ export interface Current {
 
 async function readSignIns({ arm, places }: Context, root: string, servers: Server[]): Promise<void> {
   const listing = worthListing(servers.length) ? await listSignIns(arm, root, places.groupsIn(root)) : undefined;
-  const listed = new Map(listing?.rows.map((each) => [each.key, each]));
+  const listed = new Map(listing?.entries.map((each) => [each.key, each]));
   await Promise.all(
     servers.map(async (server) => {
       const { resource, writes } = server;
