@@ -128,7 +128,7 @@ describe('creating', () => {
     Object.assign(sim.state.devOps, { setUpMs: 5000, setUpFails: true });
     expect(await app.sweep()).toMatchObject({
       status: 'failed',
-      changes: [],
+      changes: [{ action: 'create' }],
       findings: [{ code: 'ConnectionFailed' }],
     });
     sim.state.devOps.setUpFails = false;
@@ -516,7 +516,7 @@ describe('Azure DevOps', () => {
     use(rule({ project: 'Shopp' }), rule({}, { names: 'other*' }, 'other'));
     expect((await app.sweep()).findings).toMatchObject([
       { resource: `${sim.url}/example/Shopp`, code: 'ProjectNotFound' },
-      { resource: expect.stringMatching(/shop$/), code: 'Unconfirmed' },
+      { resource: expect.stringMatching(/shop$/), code: 'NotReplaced' },
     ]);
     expect(methods()).toEqual([]);
   });

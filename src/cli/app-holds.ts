@@ -37,7 +37,18 @@ function holdOf(held: NonNullable<AppStatus['held']>[number], policy = ''): Hold
   const { rule, resources, reason = 'the app counted it', resourceIds = [], places = [] } = held;
   const cause = held.cause === 'policy' ? 'policy' : 'resource';
   const partial = resources > resourceIds.length;
-  return { rule, cause, reason, since: Date.parse(held.since), policy, keys: resourceIds, resources, places, partial };
+  return {
+    rule,
+    cause,
+    reason,
+    since: Date.parse(held.since),
+    policy,
+    keys: resourceIds,
+    formerKeys: held.formerIds,
+    resources,
+    places,
+    partial,
+  };
 }
 
 /** The brake that a person's run starts from. `loser` is the id of a resource that would lose something. */

@@ -36,6 +36,7 @@ const STATUS = z.looseObject({
         reason: z.optional(z.string()),
         resources: z.number(),
         resourceIds: z.optional(z.array(z.string())),
+        formerIds: z.optional(z.array(z.string())),
         places: z.optional(z.array(z.string())),
         remedy: z.string(),
       }),

@@ -10,6 +10,7 @@ export interface Standing {
   held: (Pick<Hold, 'rule' | 'cause' | 'reason' | 'resources' | 'places'> & {
     since: string;
     resourceIds: string[];
+    formerIds: string[];
     remedy: string;
   })[];
 }
@@ -21,7 +22,7 @@ export async function statusOf(readEntity: (name: string, key: string) => Promis
   const held = (brake?.holds ?? [])
     .filter(({ dormant }) => !dormant)
     .map((hold) => {
-      const { rule, cause, reason, resources, keys: resourceIds, places } = hold;
+      const { rule, cause, reason, resources, keys: resourceIds, formerKeys: formerIds = [], places } = hold;
       return {
         rule,
         since: new Date(hold.since).toISOString(),
@@ -29,6 +30,7 @@ export async function statusOf(readEntity: (name: string, key: string) => Promis
         reason,
         resources,
         resourceIds,
+        formerIds,
         places,
         remedy: remedyFor(hold),
       };

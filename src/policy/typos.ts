@@ -7,8 +7,8 @@ import { foldTag } from './tags.ts';
 /** Shorter words differ by a letter on purpose: `db` and `dc`; `api` and `app`. */
 const SHORTEST = { added: 3, changed: 5 };
 
-/** So that `team-a` and `team-b`, or `web1` and `web2`, are not taken for slips of each other. */
-const unnumbered = (text: string): string => text.replace(/\d+|(?<![a-z])[a-z](?![a-z])/g, '0');
+/** So that `team-a` and `team-b`, or `eastus` and `eastus2`, are not taken for slips of each other. */
+const unnumbered = (text: string): string => text.replace(/\d+/g, '').replace(/(?<![a-z])[a-z](?![a-z])/g, '0');
 
 /** How many letters must be added, dropped, changed or swapped for the text to fit. Libraries know no `*`. */
 function editsToFit(pattern: string, text: string, costs: { added: number; changed: number }): number {

@@ -134,7 +134,7 @@ export class Result {
   }
 
   /** Notes which named resources were seen beyond doubt, and which of those are in order. */
-  private noteNamed({ observation: { snapshot }, plan, guarded, executed, checks }: Round, findings: Finding[]): void {
+  private noteNamed({ observation: { snapshot }, guarded, executed, checks }: Round, findings: Finding[]): void {
     const { input, policy, memory, places } = this.context;
     const named = snapshot.partition.named?.filter(({ key }) => snapshot.readings.included.has(key)) ?? [];
     if (named.length === 0) return;
@@ -147,7 +147,7 @@ export class Result {
     for (const id of named) {
       const reading = snapshot.reading(id);
       const sure = !blind && !unsure.has(id.key) && !(reading instanceof Fault);
-      if (sure && input.state.inspect && !plan.disowned.includes(id.key)) this.examined.push(id.key);
+      if (sure && input.state.inspect) this.examined.push(id.key);
       const inOrder = sure && !unsettled.has(id.key) && !executed.unfinished;
       if (inOrder && isLiving(reading)) memory.repeats.settle(policy.hash, reading, Date.now());
       else memory.repeats.forget(id.key);

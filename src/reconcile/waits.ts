@@ -34,6 +34,7 @@ export function endWait(finding: Finding, input: PassInput, stalledMs: number): 
   const inTime = stalledMs + retryAfterMs < limitFor(finding, input) && !input.state.inspect;
   if (inTime && (!input.state.superseded || wait === 'operation')) return finding;
   if (code === 'NotFound') return { level: 'skipped', resource, code, message };
+  if (code === 'ListingDisagrees') return { level: 'note', resource, code, message };
   // A plan shows what `apply` would wait for.
   const open = (inTime && stalledMs < FAIR_WAIT_MS) || (input.dryRun && (wait === 'arrival' || wait === 'operation'));
   return { level: open ? 'waiting' : 'failed', resource, code, message, remedy };

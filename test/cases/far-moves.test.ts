@@ -1,4 +1,5 @@
 /** Machines that move to a subscription where no rule gives them anything. They live, so the brake counts them. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { notification } from '../rigs/events.ts';
 import { SUB, SUB2, vm } from '../rigs/tenant.ts';
@@ -112,5 +113,32 @@ describe.each([
     expect(holders(web)).toBe(left);
     if (hold) await followRemedy(hold);
     expect([holders(web), (await app.sweep()).status]).toEqual([0, 'succeeded']);
+  });
+});
+
+describe('when a subscription outside `scopes` is in trouble', () => {
+  const outside = ({ path }) => path.startsWith(SUB2) && !path.endsWith('roleAssignments');
+  async function fleetOf(count: number) {
+    policy({ scopes: [SUB], maxRevoke: 2, rules: [rule('web', OWN)] });
+    const web = machines(count);
+    await establish();
+    return web;
+  }
+
+  test('a move there is held though it is slow, and stays held when it fails', async () => {
+    const web = await fleetOf(3);
+    for (const { id } of web) sim.move(id, PARKED);
+    const hurry = sim.intercept((request, next) => (outside(request) ? sleep(1500).then(next) : next()));
+    await app.deliver();
+    hurry();
+    sim.fault({ path: outside, ...UNAVAILABLE });
+    expect([codes(await app.sweep()), holders(web)]).toEqual([['BrakeHeld'], 3]);
+  });
+
+  test('any number of deleted machines lose their grants in one sweep', async () => {
+    const web = await fleetOf(210);
+    for (const { id } of web) sim.delete(id);
+    sim.fault({ path: outside, ...FORBIDDEN });
+    expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
   });
 });

@@ -87,6 +87,32 @@ describe('the rest of a slip stays held through a sweep', () => {
 });
 
 describe('a hold ends', () => {
+  const standing = async () => (await (await fetch(`${app.host.url}/api/status`)).json()).held;
+
+  test('when it is undone, though its machines have moved meanwhile', async () => {
+    limited(1, rule('web'));
+    const web = await fleet(2);
+    retag(web);
+    await app.deliver();
+    for (const { id } of web) sim.retag(sim.move(id, `${SUB}/resourceGroups/web-b`), WEB.tags);
+    await app.deliver();
+    expect(await standing()).toEqual([]);
+  });
+
+  test('when it is approved, though another owner has a rule of that name for the same machines', async () => {
+    limited(1, rule('web'));
+    const web = await fleet(2);
+    for (const { id, principalId } of web) {
+      const description = `rolecall:1 ${JSON.stringify({ owner: 'sister', resource: id, rule: 'web' })}`;
+      sim.assign({ role: 'Reader', scope: KV_PROD, principalId: principalId!, description });
+    }
+    retag(web);
+    await app.deliver();
+    await approve();
+    await app.sweep();
+    expect(await standing()).toEqual([]);
+  });
+
   test('once it is approved, for a retag that comes before the next sweep', async () => {
     rules(rule('web', { ...SECRETS, condition: CONDITION }));
     const web = await fleet(2);

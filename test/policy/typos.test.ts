@@ -22,6 +22,7 @@ it.each([
   ['a group', group('*-prdo'), '*-prdo'],
   ['no other word', tags({ role: 'api' }), undefined],
   ['no word of two letters', tags({ tier: 'dc' }), undefined],
+  ['no added number', tags({ role: 'web2' }), undefined],
   ['no other number', { names: ['shop-02'] }, undefined],
   ['no other letter of a series', group('team-b-*'), undefined],
   ['nothing, if it would not match anyway', { ...tags({ role: 'wbe' }), names: ['cart-*'] }, undefined],

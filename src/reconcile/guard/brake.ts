@@ -1,8 +1,8 @@
 /** The brake: what it remembers, and how it answers a run. The app keeps it in an entity, the CLI for one run. Pure. */
 import { keyOf } from '../../azure/ids.ts';
 import { distinct } from '../../distinct.ts';
-import { isAbout, joined, review, type Hold, type Seen } from './holds.ts';
-import { allowanceOf, decideChanged, decideEdited, SHARED, type Decision } from './limits.ts';
+import { hasSeenMoved, isAbout, joined, namesUnmarked, review, type Hold, type Seen } from './holds.ts';
+import { decideChanged, decideEdited, drawsOn, SHARED, type Decision } from './limits.ts';
 import type { Census, Clearance, Losses, Witness } from './losses.ts';
 
 const HOUR_MS = 3_600_000;
@@ -51,37 +51,38 @@ const heldBefore = ({ reason }: Hold): Decision => ({
 
 function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decision> {
   const decisions = new Map<Losses, Decision>();
-  const cover = (reasons: Map<string, Decision>): Losses[] =>
+  const standing = holds.filter(({ dormant }) => !dormant);
+  const reasons = new Map(standing.map((hold) => [hold.rule, heldBefore(hold)]));
+  const coverOf = (losses: Losses): Decision | undefined => {
+    const missing = losses.cause === 'missing';
+    const hold = missing
+      ? holds.find((each) => hasSeenMoved(each, losses))
+      : standing.find((each) => namesUnmarked(each, losses));
+    if (hold) return heldBefore(hold);
+    return missing ? undefined : reasons.get(losses.rule);
+  };
+  const uncovered = (): Losses[] =>
     appeal.open.filter((losses) => {
-      const decision = decisions.get(losses) ?? reasons.get(losses.rule);
+      const decision = decisions.get(losses) ?? coverOf(losses);
       if (decision) decisions.set(losses, decision);
       return !decision;
     });
-  const standing = holds.filter(({ dormant }) => !dormant);
-  const reasons = new Map(standing.map((hold) => [hold.rule, heldBefore(hold)]));
-  // An overwritten description no longer says which rule's it was.
-  const unnamed = appeal.open.find(({ rule }) => rule === '');
-  const over = standing.find(({ keys, partial }) => unnamed?.keys.some((key) => partial || keys.includes(key)));
-  if (over) reasons.set('', heldBefore(over));
 
-  const edited = cover(reasons).filter(({ cause }) => cause === 'policy');
+  const edited = uncovered().filter(({ cause }) => cause === 'policy');
   for (const [losses, decision] of decideEdited(edited, appeal.census, appeal.cleared)) {
     decisions.set(losses, decision);
     if (decision.is === 'hold' && decision.lasting) reasons.set(losses.rule, decision);
   }
-  const changed = cover(reasons);
   const doubt = doubtAboutHolds(brake, appeal);
-  if (doubt) {
-    for (const losses of changed) decisions.set(losses, { is: 'hold', reason: doubt, lasting: false });
-    return decisions;
-  }
+  for (const losses of uncovered())
+    if (doubt && losses.cause === 'resource') decisions.set(losses, { is: 'hold', reason: doubt, lasting: false });
   const recent = (allowance: string): string[] =>
     brake.recent.filter(([, , rule = SHARED]) => rule === allowance).map(([key]) => key);
-  return new Map([...decisions, ...decideChanged(changed, recent)]);
+  return new Map([...decideChanged(uncovered(), recent), ...decisions]);
 }
 
 function drawn(recent: Brake['recent'], losses: Losses, now: number): Brake['recent'] {
-  const [allowance, keys] = [allowanceOf(losses), new Set(losses.identities ?? losses.keys)];
+  const [allowance, keys] = [drawsOn(losses), new Set(losses.identities ?? losses.keys)];
   const others = recent.filter(([key, , rule = SHARED]) => rule !== allowance || !keys.has(key));
   return [...others, ...[...keys].map((key): Brake['recent'][number] => [key, now, allowance])];
 }

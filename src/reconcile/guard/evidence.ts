@@ -68,7 +68,10 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
     if (reading instanceof Fault) return unreadable(removal, reading, `${claimant.id} is listed as its holder, and`);
     // The generic listing keeps deleted resources for long, and gives children their parent's principal.
     const explained = claimant.cached && (isLiving(reading) || claimant.key === resource?.key);
-    if (!explained) return stays(removal, 'ListingDisagrees', `${claimant.id} is still listed as its holder`);
+    if (explained) continue;
+    const finding = stays(removal, 'ListingDisagrees', `${claimant.id} is still listed as its holder`);
+    // That one may have gone only just now. A living resource's loss should not need a sweep for it.
+    return isStillHeld(snapshot, removal) ? { ...finding, level: 'waiting', wait: 'appearance' } : finding;
   }
   return undefined;
 }

@@ -21,6 +21,8 @@ export interface Hold {
   keys: string[];
   resources: number;
   places: string[];
+  /** The keys that they had before they moved. */
+  formerKeys?: string[];
   witnesses?: Witness[];
   /** It held more than it can name, so only a sweep that finds none of the rule's losses can end it. */
   partial?: boolean;
@@ -44,7 +46,11 @@ export interface Seen {
 export const isAbout = (hold: Hold, { rule, cause }: Pick<Losses, 'rule' | 'cause'>): boolean =>
   hold.rule === rule && hold.cause === cause;
 
-export function joined(hold: Hold, { keys, resources, places, witnesses }: Losses, whole: boolean): Hold {
+export function joined(
+  hold: Hold,
+  { keys, resources, places, formerKeys = [], witnesses }: Losses,
+  whole: boolean,
+): Hold {
   const all = distinct([...keys, ...hold.keys]);
   return {
     ...hold,
@@ -52,16 +58,25 @@ export function joined(hold: Hold, { keys, resources, places, witnesses }: Losse
     resources: whole
       ? resources
       : Math.max(resources, hold.resources + (hold.partial ? 0 : all.length - hold.keys.length)),
+    formerKeys: distinct([...formerKeys, ...(hold.formerKeys ?? [])]).slice(0, KEYS_KEPT),
     witnesses,
     partial: hold.partial || Math.max(resources, all.length) > KEYS_KEPT,
     places: distinct([...places, ...hold.places]).slice(0, KEYS_KEPT),
   };
 }
 
+/** An overwritten description no longer says which rule's it was, so those go by their resources. */
+export const namesUnmarked = (hold: Hold, { rule, keys }: Losses): boolean =>
+  rule === '' && keys.some((key) => hold.partial || hold.keys.includes(key));
+
+/** Whether resources that could not be searched for are among those that it has seen moved. */
+export const hasSeenMoved = (hold: Hold, { rule, cause, keys }: Losses): boolean =>
+  cause === 'missing' && rule === hold.rule && keys.some((key) => hold.formerKeys?.includes(key));
+
 /** A held loss is still there if a retag or a move now passes for its cause, or if its description was overwritten. */
 function bearsOut(hold: Hold, losses: Losses, policy: string): boolean {
   const changedToo = hold.policy === policy && losses.rule === hold.rule && losses.cause === 'resource';
-  return isAbout(hold, losses) || (changedToo && losses.edited) || losses.rule === '';
+  return isAbout(hold, losses) || (changedToo && losses.edited) || hasSeenMoved(hold, losses) || losses.rule === '';
 }
 
 /** Returns the hold as it now stands, if it does, and the resources to inspect before it can be relied on. */

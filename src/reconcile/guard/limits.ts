@@ -12,7 +12,13 @@ const hold = (reason: string, lasting = true): Decision => ({ is: 'hold', reason
 /** The name of the allowance that rules without a `maxRevoke` of their own share. No rule can have it. */
 export const SHARED = '';
 
-export const allowanceOf = ({ own, rule }: Losses): string => (own ? rule : SHARED);
+const allowanceOf = ({ own, rule }: Losses): string => (own ? rule : SHARED);
+
+/** What missing resources draw counts only against others of their kind, since most of them were simply deleted. */
+const ofMissing = (allowance: string): string => `${allowance}?`;
+
+export const drawsOn = (losses: Losses): string =>
+  losses.cause === 'missing' ? ofMissing(allowanceOf(losses)) : allowanceOf(losses);
 
 function countOf(group: Losses[], earlier: string[]): number {
   const named = distinct([...earlier, ...group.flatMap(({ keys }) => keys)]).length;
@@ -40,12 +46,13 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
   )) {
     const [{ limit }] = group;
     const changed = group.filter(({ cause }) => cause !== 'missing');
-    const decide = (counted: Losses[], held: Decision): Decision =>
-      countWith(counted, recent(allowance)) > limit ? held : GO;
+    const decide = (counted: Losses[], allowances: string[], held: Decision): Decision =>
+      countWith(counted, allowances.flatMap(recent)) > limit ? held : GO;
     const tooMany = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
     const unsearched = `they may have moved to a subscription that could not be searched, and then ${tooMany}`;
-    const [ofChanged, ofMissing] = [decide(changed, hold(tooMany)), decide(group, hold(unsearched, false))];
-    for (const each of group) decisions.set(each, each.cause === 'missing' ? ofMissing : ofChanged);
+    const onChanged = decide(changed, [allowance], hold(tooMany));
+    const onMissing = decide(group, [allowance, ofMissing(allowance)], hold(unsearched, false));
+    for (const each of group) decisions.set(each, each.cause === 'missing' ? onMissing : onChanged);
   }
   return decisions;
 }

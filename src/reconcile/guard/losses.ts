@@ -26,7 +26,7 @@ export interface Loss {
   formerKey?: string;
   /** When it was granted, if that was before the rule's `match` became what it is. */
   earlierAt?: number;
-  /** It is missing, and could only be where we may not look. It needs no allowance, but a hold covers it. */
+  /** It is missing, and could only be where we may not look. It needs no allowance. */
   free?: boolean;
 }
 
@@ -101,6 +101,9 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
   const unnamed = disjoint ? sum : largest;
   return Array.from(groupBy(parts, ({ cause, rule }) => `${cause} ${rule}`).values(), (same) => {
     const [first] = same;
+    const free = same.every((part) => part.free) || undefined;
+    // All that may be cleared must be named.
+    const kept = free ? Infinity : Math.max(KEYS_KEPT, first.limit + 1);
     const keys = distinct(same.flatMap((part) => part.keys));
     const changes = [
       ...new Map(same.flatMap((part) => part.changes).map((change) => [identityOf(change), change])).values(),
@@ -108,14 +111,12 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
     return {
       ...first,
       needsApproval: same.find((part) => part.needsApproval)?.needsApproval,
-      free: same.every((part) => part.free) || undefined,
+      free,
       edited: same.some((part) => part.edited),
       formerKeys: distinct(same.flatMap((part) => part.formerKeys ?? [])).slice(0, KEYS_KEPT),
       witnesses: same.flatMap((part) => part.witnesses ?? []).slice(0, WITNESSES),
-      keys: keys.slice(0, Math.max(KEYS_KEPT, first.limit + 1)),
-      identities:
-        first.identities &&
-        distinct(same.flatMap((part) => part.identities ?? [])).slice(0, Math.max(KEYS_KEPT, first.limit + 1)),
+      keys: keys.slice(0, kept),
+      identities: first.identities && distinct(same.flatMap((part) => part.identities ?? [])).slice(0, kept),
       resources: keys.length + unnamed(same.map((part) => part.resources - part.keys.length)),
       places: distinct(same.flatMap((part) => part.places)).slice(0, KEYS_KEPT),
       changes: changes.slice(0, listed),

@@ -98,7 +98,7 @@ function lossOf(
     rule: change.rule ?? '',
     cause,
     holder,
-    formerKey: resource?.key === holder.key ? undefined : resource?.key,
+    formerKey: resource?.key === found.key ? undefined : resource?.key,
     place: snapshot.looksIn(holder, place) ? undefined : place,
     unmatched: false,
   };

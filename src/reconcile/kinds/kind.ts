@@ -80,8 +80,6 @@ export interface Plan<S = Step> {
   unchanged: string[];
   /** For each rule, the keys of the living resources that hold something of ours under it. With each is when it was first granted, or -Infinity if that was under an earlier `match`. */
   holders?: Map<string, Map<string, number>>;
-  /** The keys of the resources that hold something under another owner, which may be ours mistyped. */
-  disowned?: string[];
   /** The places inside `scopes` whose holders are unknown. */
   hidden?: string[];
   /** Whether the thing with this key exists, where that was seen. */

@@ -144,12 +144,32 @@ describe("the first release's hold", () => {
 
 describe('missing resources that could not be searched for', () => {
   const missing = (number) => losses(number, { cause: 'missing', from: 100 });
+  const drew = run({}, [losses(20, { cause: 'missing', from: 300 })]).brake;
   it.each([
     ['draw on the allowance', {}, [missing(20)], ['go'], 20, 0],
     ['need none if we may not look', {}, [{ ...missing(21), free: true }], ['go'], 0, 0],
     ['past it, wait without making a hold', {}, [missing(21)], ['hold'], 0, 0],
     ['get only what retags leave', {}, [missing(20), retags(1)], ['hold', 'go'], 1, 0],
-    ["fall under their rule's hold", { holds: [holdOf(30)] }, [missing(1), losses(1)], ['hold', 'hold'], 0, 1],
+    ["do not fall under their rule's hold", { holds: [holdOf(30)] }, [missing(1), losses(1)], ['go', 'hold'], 1, 1],
+    [
+      'do if it has seen them moved',
+      { holds: [holdOf(30, { formerKeys: ['m101'] })] },
+      [missing(2), losses(1)],
+      ['hold', 'hold'],
+      0,
+      1,
+    ],
+    [
+      "but not another rule's",
+      { holds: [holdOf(30, { rule: 'db', formerKeys: ['m101'] })] },
+      [missing(2)],
+      ['go'],
+      2,
+      1,
+    ],
+    ['leave retags their allowance', drew, [retags(20)], ['go'], 40, 0],
+    ['but not each other', drew, [missing(1)], ['hold'], 20, 0],
+    ['go though the app could not be asked', { unknown: 'x' }, [missing(1)], ['go'], 1, 0],
   ])('%s', (_, brake, open, is, drawn, holds) =>
     expect(run(brake, open)).toMatchObject({ is, brake: { recent: { length: drawn }, holds: { length: holds } } }),
   );

@@ -30,6 +30,7 @@ describe('a hold on five resources', () => {
     ['is not, under another policy', {}, { ...still(1, flipped), policy: 'p2' }, { undone: true }, keys(3)],
     ['is not, under another rule', {}, still(1, { ...flipped, rule: 'db' }), {}, keys(3)],
     ["is not by a missing resource's", {}, still(1, { ...flipped, cause: 'missing' }), {}, keys(3)],
+    ['is by one that it has seen moved', { formerKeys: ['m0'] }, still(1, { cause: 'missing' }), {}, []],
     ['is borne out under a new id', {}, still(1, { from: 9, formerKeys: ['m0'] }), {}, []],
     ['is borne out under an overwritten description', {}, { ...still(1, { rule: '' }), whole: true }, {}, []],
     ["is not borne out by another cause's", {}, still(1, { cause: 'resource' }), {}, keys(3)],
@@ -67,6 +68,8 @@ it.each([
   ['new resources and places', losses(2, { from: 4, places: [SUB2] }), { resources: 6, places: [SUB2, SUB] }],
   ["a whole sweep's count", losses(2), { keys: keys(5), resources: 2 }, {}, true],
   ['the latest witnesses', losses(1, { witnesses: ['b'] }), { witnesses: ['b'] }, { witnesses: ['a'] }],
+  ['former keys', losses(1, { formerKeys: keys(200) }), { formerKeys: keys(200) }, { formerKeys: ['a'] }],
+  ['and keeps its own', losses(1), { formerKeys: ['a'] }, { formerKeys: ['a'] }],
   ['the same again', losses(2), { keys: keys(5), resources: 5, places: [SUB] }],
   [
     'more than it can name',

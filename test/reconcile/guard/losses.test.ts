@@ -19,6 +19,7 @@ describe('mergeLosses', () => {
     ['needs approval if any part does', [losses(1), losses(1, { needsApproval: 'x' })], true, [{ needsApproval: 'x' }]],
     ['is free only if all are', [losses(1, { free: true }), losses(1)], true, [{ free: undefined }]],
     ['is free if they are', [losses(1, { free: true })], true, [{ free: true }]],
+    ['names all that are free', [losses(1, { free: true, keys: keys(300) })], true, [{ keys: keys(300) }]],
     ['keeps a few witnesses', [losses(1), losses(1, { witnesses: keys(5) })], true, [{ witnesses: keys(3) }]],
     ['bounds former keys', [losses(1), losses(1, { formerKeys: keys(201) })], true, [{ formerKeys: keys(200) }]],
     ['joins places', [losses(1), losses(1, { places: [SUB2, SUB] })], true, [{ places: [SUB, SUB2] }]],

@@ -315,7 +315,7 @@ it.each([
     'under its old id, outside `scopes`',
     { read: [[far]] },
     { heir: far },
-    { holder: { key: a.key }, formerKey: undefined },
+    { holder: { key: a.key }, formerKey: a.key },
   ],
   ['with the time of a grant under an earlier match', edited, {}, { earlierAt: removalOf().createdAt }],
   ['without, under the present one', edited, { ofPresentMatch: true }, { earlierAt: undefined }],
@@ -325,3 +325,13 @@ it('a quarantined identity loses what it holds, whoever may use it', () =>
   expect(verdict({ listed: [identity('u', QUARANTINE)] }, { resource: u, ...doubt }, EVENT)).toMatchObject({
     is: 'go',
   }));
+
+it('a living sharer waits for a listing that still shows another', () => {
+  const other = cluster('j', { principals: k.principals });
+  const seen = { listed: [k], searched: [other], read: [[other, 'gone']], rules: [rule('web', { types: [k.type] })] };
+  expect(verdict(seen, { resource: k }).finding).toMatchObject({
+    code: 'ListingDisagrees',
+    level: 'waiting',
+    wait: 'appearance',
+  });
+});

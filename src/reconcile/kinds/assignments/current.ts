@@ -13,7 +13,7 @@ import { desiredIn, type Desired, type DesiredGrant } from './desired.ts';
 import type { Journal } from './journal.ts';
 import { listRoot, unlisted, type RootListing } from './listing.ts';
 import { classify, tripleOf, type CurrentAssignment, type Triple } from './ownership.ts';
-import { unlistedWitnesses } from './witnesses.ts';
+import { unseenWitnesses } from './witnesses.ts';
 
 export interface Current {
   desired: Desired;
@@ -132,7 +132,7 @@ export function openCurrent(context: Context, journal: Journal): (snapshot: Snap
       listedAt = Math.min(listedAt, listing.listedAt ?? Infinity);
     }
 
-    const omissions = await unlistedWitnesses(context, snapshot, assignments);
+    const omissions = await unseenWitnesses(context, listingOf);
 
     const cares = (assignment: Assignment): boolean =>
       covers(assignment) && inRound(classify(policy.owner, assignment));

@@ -1,6 +1,5 @@
 /** Notices that `owner` was mistyped or changed. The old owner's assignments would otherwise never be revoked. Pure. */
 import { distance } from 'fastest-levenshtein';
-import { ruleNamed } from '../../../policy/match.ts';
 import type { Finding } from '../../change.ts';
 import type { Snapshot } from '../../observe/snapshot.ts';
 import type { Current } from './current.ts';
@@ -29,11 +28,4 @@ export function otherOwners(
     message: `Assignments that look like this policy's belong to the owner ${owner}, so ${policy.owner} will never revoke them.`,
     remedy: `Correct \`owner\` or, if it was renamed, run \`rolecall adopt --from-owner ${/^[\w.-]+$/.test(owner) ? owner : 'NAME'}\`.`,
   }));
-}
-
-/** What they hold under our rules' names is not ours to see, so it says nothing of whether a hold has ended. */
-export function disowned({ policy }: Snapshot, { assignments }: Current): string[] {
-  return [...assignments.values()].flatMap(({ whose, mark, resource }) =>
-    whose === 'rival' && resource && ruleNamed(policy, mark?.fields.rule) ? resource.key : [],
-  );
 }

@@ -24,7 +24,7 @@ import { tripleFor, type Current } from './current.ts';
 import { besideOf, type DesiredGrant } from './desired.ts';
 import { changeOf, conditionConflict, conditionDigest, sameCondition, type Detail } from './detail.ts';
 import { holdersIn } from './holders.ts';
-import { disowned, otherOwners } from './other-owners.ts';
+import { otherOwners } from './other-owners.ts';
 import { describe, tripleOf, type CurrentAssignment } from './ownership.ts';
 import { conditionRemoval, planRemovals } from './removals.ts';
 import type { Lacking } from './successors.ts';
@@ -198,7 +198,6 @@ export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
     steps: planRemovals(snapshot, current, lacking, steps),
     findings: [...current.findings, ...current.desired.findings, ...findings, ...otherOwners(snapshot, current, known)],
     unchanged,
-    disowned: disowned(snapshot, current),
     ...holdersIn(snapshot, current),
     exists: (key, { scope, principal = '' }) =>
       current.covers({ scope, principal }) ? current.assignments.get(key)?.whose === 'ours' : undefined,

@@ -95,7 +95,9 @@ function removalOf(
   const replaces = (a: CurrentAssignment, b: CurrentAssignment): boolean =>
     a.mark?.fields.replaces?.includes(digest(b.triple)) ?? false;
   const role = related.nameOf(old) ?? old.role;
-  const heir = current.desired.holders.get(principal)?.find(({ key }) => key !== lead.resource?.key);
+  const others = current.desired.holders.get(principal)?.filter(({ key }) => key !== lead.resource?.key) ?? [];
+  const moved = others.find((other) => snapshot.isMove(lead.resource, other));
+  const heir = moved ?? others[0];
   const reading = lead.resource && snapshot.reading(lead.resource);
   const holder = hasPrincipal(reading, principal) ? reading : heir;
   const removal: Removal = {
@@ -108,7 +110,7 @@ function removalOf(
     unexplained: holder && isUnexplained(snapshot, old, holder),
     ofPresentMatch: isOfPresentMatch(snapshot, old),
     heir,
-    moved: heir && snapshot.isMove(lead.resource, heir),
+    moved: moved !== undefined,
     doubt: related.doubtAbout(old, lead),
     replacements,
     contested:

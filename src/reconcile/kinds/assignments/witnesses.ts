@@ -1,29 +1,27 @@
-/** A listing can come back empty, and must not end a hold. So a few of the assignments that it held are read directly. */
+/** Neither an empty listing nor a mistyped `owner` may end a hold. A few of the assignments that it held show either up. */
 import { readAssignment } from '../../../azure/assignments.ts';
 import { Fault } from '../../../azure/fault.ts';
-import { keyOf, rootOf } from '../../../azure/ids.ts';
+import { rootOf } from '../../../azure/ids.ts';
 import type { Finding } from '../../change.ts';
 import type { Context } from '../../context.ts';
-import type { Snapshot } from '../../observe/snapshot.ts';
+import type { RootListing } from './listing.ts';
 import { namesFor, tripleOf } from './ownership.ts';
 
-/** A blind spot for each that is there, though its triple is not `listed`. */
-export async function unlistedWitnesses(
+/** A blind spot for each that is still there, but is not listed as ours. */
+export async function unseenWitnesses(
   { arm, policy, input }: Context,
-  { readings }: Snapshot,
-  listed: ReadonlyMap<string, unknown>,
+  listingOf: (root: string, principal: string) => RootListing | undefined,
 ): Promise<Finding[]> {
-  const reads = (input.state.witnesses ?? []).map(
-    async ({ resource, scope, principal, roleId: role }): Promise<Finding[]> => {
-      if (!principal || !role || !readings.included.has(keyOf(resource))) return [];
-      if (listed.has(tripleOf({ scope, principal, role }))) return [];
-      const [name = ''] = namesFor(policy.owner, { scope, principal, role });
-      const found = await readAssignment(arm, { scope, name });
-      if (found === 'gone' || found instanceof Fault) return [];
-      return [
-        { level: 'failed', resource: rootOf(scope), code: 'BadListing', message: `Its listing left out ${name}.` },
-      ];
-    },
-  );
+  const reads = (input.state.witnesses ?? []).map(async ({ scope, principal = '', roleId: role = '' }) => {
+    const [root, grant] = [rootOf(scope), { scope, principal, role }];
+    const listing = listingOf(root, principal);
+    const listed = listing?.assignments.find(({ triple }) => triple === tripleOf(grant));
+    if (!listing || (listed && listed.whose !== 'rival')) return [];
+    const [name = ''] = namesFor(policy.owner, grant);
+    const found = listed ?? (await readAssignment(arm, { scope, name }));
+    if (found === 'gone' || found instanceof Fault) return [];
+    const message = `${found.name} is there, but is not listed as ours.`;
+    return { level: 'failed', resource: root, code: 'BadListing', message } satisfies Finding;
+  });
   return (await Promise.all(reads)).flat();
 }

@@ -167,7 +167,7 @@ export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
   const { projects, unlisted } = current;
   const planned: Plan<Step<Detail>> = {
     steps: [],
-    findings: [...current.findings, ...otherOwners(snapshot, projects)],
+    findings: [...current.findings, ...otherOwners(snapshot, current)],
     unchanged: [],
   };
   const add = (items: Planned): void => {

@@ -260,11 +260,6 @@ describe('what the plan tells the run', () => {
     ]).toEqual([5, -Infinity]);
   });
 
-  it("of those that another owner's marks name under our rules", () => {
-    const all = [ours(), ofB({ owner: 'x' }), ours({ owner: 'x', role: 'x', mark: { rule: 'db' } })];
-    expect(planned(all).disowned).toEqual([b.key]);
-  });
-
   it('of places that it could not list', () => {
     const findings = [SUB2, a.id].map((resource) => ({ level: 'failed', resource }));
     expect(planned([ours()], { current: { findings } })).toMatchObject({ findings, hidden: [SUB2] });

@@ -355,7 +355,7 @@ describe('when its holder has changed', () => {
   const k = cluster('a');
   const shares = (name) => cluster(name, { group: `${SUB}/resourceGroups/new`, principals: k.principals });
   it.each([
-    ['has its name', { listed: [shares('A')] }, true],
+    ['has its name', { listed: [shares('b'), shares('A')] }, true],
     ['has another', { listed: [shares('b')] }, false],
     ['has its name, after a deletion', { listed: [shares('a')], partition: { root: SUB, deleted: [k.key] } }, false],
   ])('a cluster has moved or not if its heir %s', (_, seen, expected) => {
