@@ -69,7 +69,10 @@ describe('the rest of a slip stays held through a sweep', () => {
     ['in audit mode', () => edit({ mode: 'audit' })],
     ['with a mistyped owner', () => edit({ owner: 'tset' })],
     ['that finds the descriptions overwritten', overwrite],
-    ['whose listings of assignments are empty', () => sim.fault({ path: /roleAssignments$/, body: { value: [] } })],
+    [
+      'of a new process, whose listings of assignments are empty',
+      () => app.host.restart().then(() => sim.fault({ path: /roleAssignments$/, body: { value: [] } })),
+    ],
   ])('%s', async (_, disturb) => {
     edit();
     const web = await fleet(5);
@@ -77,7 +80,7 @@ describe('the rest of a slip stays held through a sweep', () => {
     await app.deliver();
     retag(web.slice(0, 3), WEB.tags);
     await app.deliver();
-    const mend = disturb();
+    const mend = await Promise.resolve<unknown>(disturb());
     await app.sweep();
     if (typeof mend === 'function') mend();
     edit();
@@ -273,4 +276,16 @@ test('counts a machine that was rebuilt under the same name as another', async (
   sim.retag(id, {});
   expect(await app.reconcile(id)).toMatchObject({ counts: { held: 2, delete: 0 } });
   expect(sim.assignments().filter((each) => each.principalId === principalId)).toHaveLength(2);
+});
+
+test('a hold on retags covers its rule under a new name', async () => {
+  limited(1, rule('web'));
+  const web = await fleet(3);
+  retag(web.slice(0, 2));
+  await app.deliver();
+  limited(1, { ...rule('web'), name: 'frontend' });
+  await app.sweep();
+  retag([web[2]]);
+  await app.deliver();
+  expect(holding(web)).toBe(3);
 });

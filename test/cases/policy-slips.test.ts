@@ -228,6 +228,14 @@ describe('a scope that is cut short', () => {
     expect(codes(result)).toContain('BrakeHeld');
   });
 
+  test('is not let through by a listing of assignments that is empty', async () => {
+    const web = await fleet(2);
+    rules(rule('web', [wide]));
+    await app.sweep();
+    sim.fault({ path: /roleAssignments$/, body: { value: [] } });
+    expect([codes(await app.sweep()), holding(web)]).toEqual([['BadListing'], 2]);
+  });
+
   test('is held though the rule once had both grants', async () => {
     rules(rule('web', [...BOTH, wide]));
     const web = await fleet(2);

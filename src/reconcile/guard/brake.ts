@@ -1,7 +1,7 @@
 /** The brake: what it remembers, and how it answers a run. The app keeps it in an entity, the CLI for one run. Pure. */
 import { keyOf } from '../../azure/ids.ts';
 import { distinct } from '../../distinct.ts';
-import { hasSeenMoved, isAbout, joined, namesUnmarked, review, type Hold, type Seen } from './holds.ts';
+import { hasSeenMoved, isAbout, isAlsoAbout, joined, review, type Hold, type Seen } from './holds.ts';
 import { decideChanged, decideEdited, drawsOn, SHARED, type Decision } from './limits.ts';
 import type { Census, Clearance, Losses, Witness } from './losses.ts';
 
@@ -57,7 +57,7 @@ function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decisi
     const missing = losses.cause === 'missing';
     const hold = missing
       ? holds.find((each) => hasSeenMoved(each, losses))
-      : standing.find((each) => namesUnmarked(each, losses));
+      : standing.find((each) => isAlsoAbout(each, losses));
     if (hold) return heldBefore(hold);
     return missing ? undefined : reasons.get(losses.rule);
   };
@@ -88,10 +88,10 @@ function drawn(recent: Brake['recent'], losses: Losses, now: number): Brake['rec
 }
 
 export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: Brake; ruling: Ruling } {
-  const rules = new Set(appeal.open.map(({ rule }) => rule));
   const reviews = (before.holds ?? []).map((hold) => {
     const reviewed = review(hold, appeal);
-    const matters = appeal.whole || (rules.has(hold.rule) && !hold.dormant);
+    const covers = appeal.open.some((losses) => losses.rule === hold.rule || isAlsoAbout(hold, losses));
+    const matters = appeal.whole || (covers && !hold.dormant);
     return matters ? reviewed : { ...reviewed, inspect: [] };
   });
   let holds = reviews.flatMap(({ hold }) => hold ?? []);
@@ -117,6 +117,7 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
     const fresh: Hold = {
       rule,
       cause,
+      match: losses.match,
       reason: decision.reason,
       since: now,
       policy: appeal.policy,

@@ -10,7 +10,7 @@ import { earliest, mergeLosses, type Losses, type RuleCount } from './losses.ts'
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
   const singly = held.map(
-    ({ rule, cause, holder, place, needsApproval, formerKey, earlierAt, free, changes }): Losses => {
+    ({ rule, cause, holder, place, needsApproval, formerKey, match, earlierAt, free, changes }): Losses => {
       const own = ruleNamed(policy, rule)?.maxRevoke;
       const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
       return {
@@ -18,6 +18,7 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
         cause,
         needsApproval,
         ...allowance,
+        match,
         free,
         edited: earlierAt !== undefined,
         keys: [holder.key],

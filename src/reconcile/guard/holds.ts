@@ -14,6 +14,7 @@ const FIRST_LOOK = 3;
 export interface Hold {
   rule: string;
   cause: Exclude<Braked, 'missing'>;
+  match?: string;
   reason: string;
   since: number;
   /** The hash of the policy under which its losses were last seen. */
@@ -65,9 +66,11 @@ export function joined(
   };
 }
 
-/** An overwritten description no longer says which rule's it was, so those go by their resources. */
-export const namesUnmarked = (hold: Hold, { rule, keys }: Losses): boolean =>
-  rule === '' && keys.some((key) => hold.partial || hold.keys.includes(key));
+/** Whether it covers losses that do not bear its rule's name: their description was overwritten, or the rule was renamed. */
+export function isAlsoAbout(hold: Hold, { rule, keys, match, own }: Losses): boolean {
+  if (rule === '') return keys.some((key) => hold.partial || hold.keys.includes(key));
+  return hold.cause === 'resource' && !own && match !== undefined && match === hold.match;
+}
 
 /** Whether resources that could not be searched for are among those that it has seen moved. */
 export const hasSeenMoved = (hold: Hold, { rule, cause, keys }: Losses): boolean =>

@@ -24,6 +24,8 @@ export interface Loss {
   needsApproval?: string;
   /** The key that the holder had before a move. */
   formerKey?: string;
+  /** The digest of the `match` under which it was granted, which outlasts a renaming of the rule. */
+  match?: string;
   /** When it was granted, if that was before the rule's `match` became what it is. */
   earlierAt?: number;
   /** It is missing, and could only be where we may not look. It needs no allowance. */
@@ -36,7 +38,7 @@ export type Witness = Pick<Change, 'resource' | 'scope' | 'principal' | 'roleId'
 export const WITNESSES = 3;
 
 /** The losses of one rule, from one cause. */
-export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'free'> {
+export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'match' | 'free'> {
   limit: number;
   /** Whether the limit is the rule's own, and not the one that rules share. */
   own: boolean;

@@ -126,6 +126,7 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
   const loss: Loss = {
     ...lossOf(snapshot, step, removal, cause, holder),
     unmatched: rule !== undefined && !matched.includes(rule),
+    match: removal.match,
     earlierAt: removal.ofPresentMatch ? undefined : removal.createdAt,
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
   };

@@ -32,6 +32,8 @@ export interface Removal extends Lead {
   unexplained?: boolean;
   /** It was made under the `match` that its rule has now. */
   ofPresentMatch?: boolean;
+  /** The digest of the `match` that it was made under. */
+  match?: string;
   /** It was let go before, but Azure refused to delete it. */
   due?: boolean;
   /** Another living resource that has its principal, or takes it over. */

@@ -10,6 +10,8 @@ export class Memory {
   readonly roles: RoleLookups = new Map();
   /** How many pages each listing had last time. */
   readonly pages = new Map<string, number>();
+  /** For each root, an assignment that its listing last showed. */
+  readonly witnesses = new Map<string, { scope: string; name: string }>();
   readonly repeats = new Repeats();
   /** As last read. An event that leads to a write reads them again first. */
   places?: { policy: string; places: Places; at: number };

@@ -201,3 +201,18 @@ it("a hold's witnesses are read with every inspection", () => {
     inspect: { resourceIds: [...keys(3), 'm9'], places: [SUB], witnesses },
   });
 });
+
+it.each([
+  ['covers retags under the same match', retags(21, { match: 'm' }), {}, 'hold'],
+  ['not under another', retags(21, { match: 'x' }), {}, 'go'],
+  ['not under none', retags(21), { match: undefined }, 'go'],
+  ['not those with an allowance of their own', retags(21, { match: 'm' }), { own: true }, 'go'],
+  ['not if it is on an edit', losses(21, { match: 'm' }), {}, 'go'],
+])('a hold on a rule that may have been renamed %s', (_, held, more, is) =>
+  expect(run(run({}, [held]).brake, [retags(1, { ...db, match: 'm', ...more })], { retagged: keys(21) }).is).toEqual([
+    is,
+  ]),
+);
+
+it('and ends for those retags too, once it is undone', () =>
+  expect(run(run({}, [retags(21, { match: 'm' })]).brake, [retags(1, { ...db, match: 'm' })]).is).toEqual(['go']));

@@ -13,7 +13,7 @@ import { desiredIn, type Desired, type DesiredGrant } from './desired.ts';
 import type { Journal } from './journal.ts';
 import { listRoot, unlisted, type RootListing } from './listing.ts';
 import { classify, tripleOf, type CurrentAssignment, type Triple } from './ownership.ts';
-import { unseenWitnesses } from './witnesses.ts';
+import { unlessEmptied, unseenWitnesses } from './witnesses.ts';
 
 export interface Current {
   desired: Desired;
@@ -86,7 +86,7 @@ class Listings {
       const listedAt = this.journal.serial;
       const listing = await listRoot(through, places, root, principal);
       if (!principal && listing.pages > 0) memory.pages.set(pagesKey(root), listing.pages);
-      return { ...listing, listedAt };
+      return { ...(principal ? listing : await unlessEmptied(through, this.context, root, listing)), listedAt };
     };
     const othersToo = root !== partition.root || places.targets.has(root);
     return !principal && othersToo ? share(pagesKey(root), read) : read();

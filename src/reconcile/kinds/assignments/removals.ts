@@ -108,6 +108,7 @@ function removalOf(
     basis: mark && basisIn(mark),
     due: mark?.fields.due !== undefined,
     unexplained: holder && isUnexplained(snapshot, old, holder),
+    match: mark?.fields.match,
     ofPresentMatch: isOfPresentMatch(snapshot, old),
     heir,
     moved: moved !== undefined,

@@ -1,13 +1,30 @@
-/** Neither an empty listing nor a mistyped `owner` may end a hold. A few of the assignments that it held show either up. */
+/** A listing can come back empty. That would end a hold, or hide the old half of a replacement, so a known assignment is read. */
+import type { Arm } from '../../../azure/arm.ts';
 import { readAssignment } from '../../../azure/assignments.ts';
 import { Fault } from '../../../azure/fault.ts';
 import { rootOf } from '../../../azure/ids.ts';
 import type { Finding } from '../../change.ts';
 import type { Context } from '../../context.ts';
-import type { RootListing } from './listing.ts';
+import { unlisted, type RootListing } from './listing.ts';
 import { namesFor, tripleOf } from './ownership.ts';
 
-/** A blind spot for each that is still there, but is not listed as ours. */
+/** Returns a whole listing as it is, unless it is empty and one that it last showed is still there. */
+export async function unlessEmptied(
+  arm: Arm,
+  { memory }: Context,
+  root: string,
+  listing: RootListing,
+): Promise<RootListing> {
+  const [[first], last] = [listing.assignments, memory.witnesses.get(root)];
+  if (first) memory.witnesses.set(root, { scope: first.scope, name: first.name });
+  if (first || !last || listing.findings.length > 0) return listing;
+  const found = await readAssignment(arm, last);
+  if (found === 'gone') memory.witnesses.delete(root);
+  if (found === 'gone' || found instanceof Fault) return listing;
+  return unlisted(root, new Fault('BadListing', `The listing is empty, but ${last.name} is there.`, 502));
+}
+
+/** A blind spot for each of a hold's witnesses that is still there, but is not listed as ours. A mistyped `owner` does that too. */
 export async function unseenWitnesses(
   { arm, policy, input }: Context,
   listingOf: (root: string, principal: string) => RootListing | undefined,
