@@ -90,7 +90,10 @@ export function afterRuling(
   const cleared = going.flatMap(({ rule, cause, keys }) => keys.map((key) => ({ rule, cause, key, policy })));
   // A plan has no need of another pass: it shows what would follow.
   const planned = reportOf({ dryRun, changes: dryRun ? going.flatMap(({ changes }) => changes) : [] }, listed);
-  const due = { roots: [], resourceIds: dryRun ? [] : cleared.map(({ key }) => key) };
+  // A subscription that is gone through whole stands in for its ids, and may not look at a machine that has moved there.
+  const former =
+    state.unseen.roots.length + state.again.roots.length > 0 ? going.flatMap(({ formerKeys = [] }) => formerKeys) : [];
+  const due = { roots: [], resourceIds: dryRun ? [] : [...cleared.map(({ key }) => key), ...former] };
   const all = [...new Map([...state.cleared, ...cleared].map((each) => [clearanceKey(each), each])).values()];
   return {
     news,

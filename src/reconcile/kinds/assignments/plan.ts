@@ -104,7 +104,7 @@ function planOurs(snapshot: Snapshot, grants: Grants, role: KnownRole, current: 
     // A write by hand that leaves out the condition may well leave out the description too.
     const byHand = asMarked || (!mark && !current.condition);
     const step = update(byHand ? 'its condition was changed by hand' : 'its condition differs from the policy');
-    return { is: 'step', step: byHand ? step : conditionRemoval(step, desired, current) };
+    return { is: 'step', step: byHand ? step : conditionRemoval(snapshot, step, desired, current) };
   }
   if (marked && asMarked && sameBasis(basis, marked.basis) && !mark?.fields.due) return { is: 'held' };
   // Two resources that share an identity would otherwise take turns to write their own ids.

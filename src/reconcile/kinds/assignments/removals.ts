@@ -9,7 +9,7 @@ import { hasPrincipal, type Snapshot } from '../../observe/snapshot.ts';
 import type { Removal, Replacement, Step } from '../kind.ts';
 import type { Current } from './current.ts';
 import type { DesiredGrant } from './desired.ts';
-import { changeOf, type Detail } from './detail.ts';
+import { changeOf, conditionDigest, type Detail } from './detail.ts';
 import { isUnexplained } from './former.ts';
 import { isOfPresentMatch } from './holders.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
@@ -51,9 +51,18 @@ export function leads(snapshot: Snapshot, current: Current): Lead[] {
   return [...undesired, ...marked(snapshot, current)];
 }
 
-export function conditionRemoval(step: Step<Detail>, desired: DesiredGrant, current: CurrentAssignment): Step<Detail> {
+export function conditionRemoval(
+  snapshot: Snapshot,
+  step: Step<Detail>,
+  desired: DesiredGrant,
+  current: CurrentAssignment,
+): Step<Detail> {
   const { resource, principal, grant } = desired;
   const { scope, createdAt, mark } = current;
+  // From one that shares the identity to another, while the first one's rule stands as it was.
+  const passesOn = ruleNamed(snapshot.policy, mark?.fields.rule)?.grants.some(
+    ({ condition }) => conditionDigest(condition) === mark?.fields.condition,
+  );
   const removal: Removal = {
     label: `The condition of ${step.change.what} on ${scope}`,
     resource,
@@ -62,7 +71,7 @@ export function conditionRemoval(step: Step<Detail>, desired: DesiredGrant, curr
     reachedBy: () => false,
     target: scope,
     createdAt,
-    basis: mark && current.resource?.key === resource.key ? basisIn(mark) : undefined,
+    basis: mark && (current.resource?.key === resource.key || passesOn) ? basisIn(mark) : undefined,
     // A change of the holder changes no condition of one rule.
     unexplained: desired.rule.name === mark?.fields.rule,
     replacements: [],

@@ -213,6 +213,15 @@ describe('a condition that differs', () => {
     expect(planned([], { ...under('c'), current: { assignments } }).steps).toMatchObject([step]);
   });
 
+  it("is judged by the mark's basis if another sharer's rule takes over from one that stands", () => {
+    const rules = [
+      rule('old', { role: 'db', grants: [grant('Writer'), grant('Reader', VAULT, { condition: 'c' })] }),
+      ...under('d').rules,
+    ];
+    const { steps } = planned([marked({ rule: 'old', resource: vm('b').id })], { rules });
+    expect(steps).toMatchObject([{ removal: { basis: BASIS } }]);
+  });
+
   it.each([
     ['web', true],
     ['old', false],
