@@ -23,6 +23,8 @@ export interface Current {
   assignments: Map<string, CurrentAssignment>;
   /** Whether it is known if such an assignment exists. */
   covers: (grant: Omit<Triple, 'role'>) => boolean;
+  /** Whether a listing shows one that is not this round's. */
+  isOthers: (triple: string) => boolean;
   /** Ours that nothing desires. */
   undesired: CurrentAssignment[];
   /** By the target's key. */
@@ -158,6 +160,10 @@ export function openCurrent(context: Context, journal: Journal): (snapshot: Snap
       roles,
       assignments,
       covers,
+      isOthers: (triple) =>
+        [...listed.values()].some((listing) =>
+          listing.assignments.some((each) => each.triple === triple && !inRound(each)),
+        ),
       undesired,
       missingTargets: new Map(),
       used,

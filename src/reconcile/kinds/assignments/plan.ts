@@ -15,7 +15,7 @@ import { isManagementGroup, keyOf, rootOf } from '../../../azure/ids.ts';
 import { typeOf } from '../../../azure/types.ts';
 import { groupBy } from '../../../group-by.ts';
 import { privilegedRefusal } from '../../../policy/privilege.ts';
-import { findingOf, isBlindSpot, note, type Action, type Finding } from '../../change.ts';
+import { findingOf, isBlindSpot, note, type Action, type Change, type Finding } from '../../change.ts';
 import { basisIn, matchDigest, roleKey, sameBasis } from '../../mark.ts';
 import { roleFinding, type KnownRole } from '../../observe/catalogue.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
@@ -181,6 +181,17 @@ export function resolved({ desired, roles }: Current): {
 
 export const roleOf = ({ roles }: Current, [{ grant }]: Grants): KnownRole => roles.get(keyOf(grant.role)) as KnownRole;
 
+/** For the audit of a write whose reply was lost. An update has taken effect only if the mark names its resource. */
+function existence(
+  current: Current,
+  triple: string,
+  { action, resource, scope, principal = '' }: Change,
+): boolean | undefined {
+  if (!current.covers({ scope, principal }) || current.isOthers(triple)) return undefined;
+  const found = current.assignments.get(triple);
+  return found?.whose === 'ours' && (action !== 'update' || found.resource?.key === keyOf(resource));
+}
+
 export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
   const { known, unknown, findings } = resolved(current);
   const steps: Step<Detail>[] = [];
@@ -199,8 +210,7 @@ export function plan(snapshot: Snapshot, current: Current): Plan<Step<Detail>> {
     findings: [...current.findings, ...current.desired.findings, ...findings, ...otherOwners(snapshot, current, known)],
     unchanged,
     ...holdersIn(snapshot, current),
-    exists: (key, { scope, principal = '' }) =>
-      current.covers({ scope, principal }) ? current.assignments.get(key)?.whose === 'ours' : undefined,
+    exists: (key, change) => existence(current, key, change),
     used: current.used,
     hidden: current.findings.filter(isBlindSpot).map(({ resource }) => resource),
   };

@@ -1,5 +1,6 @@
 /** Describes, for the guard, each assignment of ours that nothing desires, and what would replace it. Pure. */
 import { keyOf, rootOf } from '../../../azure/ids.ts';
+import { isLiving } from '../../../azure/resources.ts';
 import { typeOf } from '../../../azure/types.ts';
 import { ruleNamed } from '../../../policy/match.ts';
 import { basisIn, digest, readMark } from '../../mark.ts';
@@ -7,9 +8,9 @@ import { isStillHeld, type Lead } from '../../observe/leads.ts';
 import { targetsOf } from '../../observe/places.ts';
 import { hasPrincipal, type Snapshot } from '../../observe/snapshot.ts';
 import type { Removal, Replacement, Step } from '../kind.ts';
-import type { Current } from './current.ts';
+import { tripleFor, type Current } from './current.ts';
 import type { DesiredGrant } from './desired.ts';
-import { changeOf, conditionDigest, type Detail } from './detail.ts';
+import { changeOf, conditionDigest, sameCondition, type Detail } from './detail.ts';
 import { isUnexplained } from './former.ts';
 import { isOfPresentMatch } from './holders.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
@@ -29,14 +30,18 @@ function leadOf({ desired }: Pick<Current, 'desired'>, { resource, principal, sc
   };
 }
 
-/** A sweep's later pass has only some of the clusters that share an identity, and must read the one that a mark names to mend it. */
-function marked(snapshot: Snapshot, { assignments, sweeping }: Current): Lead[] {
-  if (!sweeping || !snapshot.partition.named) return [];
-  return [...assignments.values()].flatMap(({ whose, resource, scope }) =>
-    whose === 'ours' && resource && typeOf(resource.type).sharesIdentity && !snapshot.reading(resource)
-      ? { resource, place: rootOf(scope), reachedBy: () => false }
-      : [],
-  );
+/**
+ * A round may have only some of the clusters that share an identity. It must read the one that a mark names before
+ * it changes the condition, and in a sweep's later pass, to mend the mark.
+ */
+function marked(snapshot: Snapshot, { assignments, desired, roles, sweeping }: Current): Lead[] {
+  const mends = sweeping && snapshot.partition.named !== undefined;
+  return [...assignments.values()].flatMap(({ whose, resource, scope, triple, condition }) => {
+    if (whose !== 'ours' || !resource || !typeOf(resource.type).sharesIdentity || snapshot.reading(resource)) return [];
+    const differs = (each: DesiredGrant): boolean =>
+      !sameCondition(each.grant.condition, condition) && tripleFor(each, roles) === triple;
+    return mends || desired.grants.some(differs) ? { resource, place: rootOf(scope), reachedBy: () => false } : [];
+  });
 }
 
 export function leads(snapshot: Snapshot, current: Current): Lead[] {
@@ -60,9 +65,11 @@ export function conditionRemoval(
   const { resource, principal, grant } = desired;
   const { scope, createdAt, mark } = current;
   // From one that shares the identity to another, while the first one's rule stands as it was.
-  const passesOn = ruleNamed(snapshot.policy, mark?.fields.rule)?.grants.some(
-    ({ condition }) => conditionDigest(condition) === mark?.fields.condition,
-  );
+  const former = current.resource && snapshot.reading(current.resource);
+  const grants = ruleNamed(snapshot.policy, mark?.fields.rule)?.grants ?? [];
+  const passesOn =
+    (former === 'gone' || isLiving(former)) &&
+    grants.some(({ condition }) => conditionDigest(condition) === mark?.fields.condition);
   const removal: Removal = {
     label: `The condition of ${step.change.what} on ${scope}`,
     resource,

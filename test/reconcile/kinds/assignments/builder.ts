@@ -38,6 +38,13 @@ export function given(all, { lookups = {}, current = {}, ...seen } = {}) {
   const triples = desired.grants.map((each) => tripleFor(each, roles));
   const undesired = assignments.filter(({ whose, triple }) => whose === 'ours' && !triples.includes(triple));
   const byTriple = new Map(assignments.map((each) => [each.triple, each]));
-  const rest = { covers: () => true, missingTargets: new Map(), used: new Map(), findings: [], approved: false };
+  const rest = {
+    covers: () => true,
+    isOthers: () => false,
+    missingTargets: new Map(),
+    used: new Map(),
+    findings: [],
+    approved: false,
+  };
   return [snapshot, { desired, roles, assignments: byTriple, undesired, ...rest, ...current }];
 }

@@ -219,7 +219,11 @@ describe('a condition that differs', () => {
       ...under('d').rules,
     ];
     const { steps } = planned([marked({ rule: 'old', resource: vm('b').id })], { rules });
-    expect(steps).toMatchObject([{ removal: { basis: BASIS } }]);
+    const unread = planned([marked({ rule: 'old', resource: vm('b').id })], { rules, listing: null, read: [[a]] });
+    expect([...steps, ...unread.steps]).toMatchObject([
+      { removal: { basis: BASIS } },
+      { removal: { basis: undefined } },
+    ]);
   });
 
   it.each([
@@ -273,6 +277,14 @@ describe('what the plan tells the run', () => {
     const findings = [SUB2, a.id].map((resource) => ({ level: 'failed', resource }));
     expect(planned([ours()], { current: { findings } })).toMatchObject({ findings, hidden: [SUB2] });
   });
+
+  it.each([
+    ['an update whose mark is there', { action: 'update', resource: a.id }, false, true],
+    ['one whose mark is not', { action: 'update', resource: b.id }, false, false],
+    ["one that is another round's", { action: 'delete' }, true, undefined],
+  ])('of %s', (_, change, others, expected) =>
+    expect(planned([ours()], { current: { isOthers: () => others } }).exists(tripleOf(ours()), change)).toBe(expected),
+  );
 
   it('of what exists, where that was seen', () => {
     const { exists } = planned([ours(), theirs({ role: 'x' })], {

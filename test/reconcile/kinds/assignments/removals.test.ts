@@ -318,6 +318,12 @@ describe('leads', () => {
     ["in a sweep's later pass", sharer, later, [identity('b').key]],
     ['not in its first', sharer, { ...later, partition: { root: SUB } }, []],
     ["not in an event's run", sharer, { ...later, current: {} }, []],
+    [
+      'in any run, if the condition differs',
+      { ...sharer, condition: 'c' },
+      { ...later, current: {} },
+      [identity('b').key],
+    ],
     ['not once it is read', ours({ mark: { resource: u.id } }), later, []],
     ['not if it is a machine', ours(), later, []],
     ["not for another owner's", ours({ owner: 'x', mark: { resource: identity('b').id } }), later, []],
