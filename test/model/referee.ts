@@ -126,8 +126,23 @@ export class Referee {
   /** Whether nothing could show who else has the principal. The generic listing does not show a cluster's. */
   private mayBeHidden(principalId: string) {
     const shared = this.past.isShared(principalId);
-    const blind = this.emptyListings.has('lists') && (shared || this.emptyListings.has('genericLists'));
+    const blind =
+      this.emptyListings.has('lists') &&
+      (shared || this.emptyListings.has('genericLists') || this.genericLagsAMove(principalId));
     return blind && this.past.hasWandered(principalId);
+  }
+
+  private genericLagsAMove(principalId: string) {
+    const lately = Date.now() - (this.sim.options.genericLagMs ?? 0) - 60_000;
+    return (
+      Boolean(this.sim.options.genericLagMs) &&
+      new Set(
+        this.past
+          .holders(principalId, lately)
+          .flat()
+          .map(({ id }) => id),
+      ).size > 1
+    );
   }
 
   /** Of a history with only ordinary work. A conflict in the policy is not that, nor more moves than the default allowance. */

@@ -10,7 +10,7 @@ import { earliest, mergeLosses, type Losses, type RuleCount } from './losses.ts'
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
   const singly = held.map(
-    ({ rule, cause, holder, place, needsApproval, formerKey, match, earlierAt, free, changes }): Losses => {
+    ({ rule, cause, holder, identity, place, needsApproval, formerKey, match, earlierAt, free, changes }): Losses => {
       const own = ruleNamed(policy, rule)?.maxRevoke;
       const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
       return {
@@ -27,7 +27,7 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
           .slice(0, 1)
           .filter(({ roleId }) => roleId)
           .map(({ resource, scope, principal, roleId }) => ({ resource, scope, principal, roleId })),
-        identities: cause === 'resource' ? [holder.principals?.own?.toLowerCase() ?? holder.key] : undefined,
+        identities: cause === 'policy' ? undefined : [identity ?? holder.key],
         resources: 1,
         places: place ? [place] : [],
         changes,

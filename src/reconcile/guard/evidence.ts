@@ -113,11 +113,7 @@ export function fateOf(snapshot: Snapshot, removal: Removal): Fate {
   const reading = snapshot.reading(resource);
   if (isLiving(reading) && isStillHeld(snapshot, removal)) return { is: 'living', holder: reading };
   if (reading instanceof Fault) return doubtful(unreadable(removal, reading, 'the resource'), true);
-  if (heir && (removal.moved || (removal.principal && !typeOf(heir.type).sharesIdentity)))
-    return { is: 'moved', holder: heir };
-  // It has put aside an identity that lives on.
-  if (heir && removal.principal && isLiving(reading) && !snapshot.partition.deleted?.includes(resource.key))
-    return { is: 'unidentified', holder: reading };
+  if (heir && removal.principal && !typeOf(heir.type).sharesIdentity) return { is: 'moved', holder: heir };
   if (!reading) return doubtful(stays(removal, 'Unconfirmed', 'the resource could not be listed'), true);
   const later = searchLeftTo(snapshot, removal);
   if (later) {
@@ -125,5 +121,10 @@ export function fateOf(snapshot: Snapshot, removal: Removal): Fate {
     return { is: 'doubtful', finding, deferred: later === 'pass' };
   }
   const doubt = doubtFromSearch(snapshot, removal);
-  return doubt ? doubtful(doubt) : fateOfMissing(snapshot, removal, resource);
+  if (doubt) return doubtful(doubt);
+  if (heir && removal.moved) return { is: 'moved', holder: heir };
+  // It has put aside an identity that lives on.
+  if (heir && removal.principal && isLiving(reading) && !snapshot.partition.deleted?.includes(resource.key))
+    return { is: 'unidentified', holder: reading };
+  return fateOfMissing(snapshot, removal, resource);
 }

@@ -1,6 +1,5 @@
 /** Counts losses across subscriptions and passes, in a form that does not grow with the estate. Pure. */
 import type { ResourceId } from '../../azure/ids.ts';
-import type { Resource } from '../../azure/resources.ts';
 import { distinct } from '../../distinct.ts';
 import { groupBy } from '../../group-by.ts';
 import { identityOf, type Change } from '../change.ts';
@@ -15,7 +14,9 @@ export type Braked = 'resource' | 'policy' | 'missing';
 export interface Loss {
   rule: string;
   cause: Braked;
-  holder: ResourceId & Partial<Pick<Resource, 'principals'>>;
+  holder: ResourceId;
+  /** Who it is to the hour's allowance, if its key does not say: a moved machine is the same, and a rebuilt one another. */
+  identity?: string;
   /** The root or project in which it lies, unless a run for the holder looks there anyway. */
   place?: string;
   /** The rule is still there, and no longer matches. */
@@ -47,7 +48,7 @@ export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 
   /** Whether the rule's `match` has changed since any of them was granted. */
   edited?: boolean;
   witnesses?: Witness[];
-  /** Who they are to the hour's allowance: a moved machine is the same, and a rebuilt one another. By default, `keys`. */
+  /** By default, `keys`. */
   identities?: string[];
   /** How many lose, including those that `keys` has no room for. */
   resources: number;

@@ -88,7 +88,7 @@ function notReplaceable(removal: Removal, overrule: boolean): Finding | undefine
 function lossOf(
   snapshot: Snapshot,
   { change }: Step,
-  { place, resource }: Removal,
+  { place, resource, principal }: Removal,
   cause: Braked,
   found: ResourceId,
 ): Loss {
@@ -98,6 +98,8 @@ function lossOf(
     rule: change.rule ?? '',
     cause,
     holder,
+    // A cluster has two principals, and is one resource.
+    identity: holder.type === 'managedCluster' ? undefined : principal,
     formerKey: resource?.key === found.key ? undefined : resource?.key,
     place: snapshot.looksIn(holder, place) ? undefined : place,
     unmatched: false,

@@ -59,3 +59,18 @@ it('keeps what a hold needs to find its losses again', () => {
     { formerKeys: [], edited: false, witnesses: [] },
   ]);
 });
+
+it("says who draws on the hour's allowance", () => {
+  const held = [
+    loss(a, { cause: 'resource', identity: 'p' }),
+    loss(b, { cause: 'resource' }),
+    loss(a, { identity: 'p' }),
+  ];
+  expect(
+    lossesOf(
+      policyOf(),
+      held.map((each) => ({ ...each, changes: [] })),
+      10,
+    ),
+  ).toMatchObject([{ identities: ['p', b.key] }, { identities: undefined }]);
+});

@@ -133,6 +133,13 @@ describe('when in doubt it stays, and is named', () => {
     ['its lead was not followed', { followed: false }, {}, 'Unconfirmed', 'not been looked for'],
     ['a search was not made', { search: null }, {}, 'Unconfirmed', 'not been looked for'],
     ['a search failed', { search: DOWN }, {}, DOWN.code, `may have a holder in ${SUB}`],
+    [
+      'a cluster has moved, but others may share with it',
+      { search: DOWN },
+      { resource: k, heir: k2, moved: true },
+      DOWN.code,
+      'may have a holder',
+    ],
     ['a listed holder cannot be read', unreadMove, {}, DOWN.code, `${moved.id} is listed as its holder`],
     ['its provider still lists it', { listed: [a], read: [[a, 'gone']] }, {}, 'ListingDisagrees', 'still listed'],
     ['its provider lists the old principal', { listed: [a], read: [[a, rebuilt]] }, {}, 'ListingDisagrees', a.id],

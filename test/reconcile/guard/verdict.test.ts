@@ -318,6 +318,13 @@ it.each([
     { holder: { key: a.key }, formerKey: a.key },
   ],
   ['with the time of a grant under an earlier match', edited, {}, { earlierAt: removalOf().createdAt }],
+  ['by its principal', edited, {}, { identity: 'p-a' }],
+  [
+    'by its key, if it is a cluster',
+    { listed: [k], rules: [rule('web', { types: [k.type] })] },
+    { resource: k },
+    { identity: undefined },
+  ],
   ['without, under the present one', edited, { ofPresentMatch: true }, { earlierAt: undefined }],
 ])('a loss is counted %s', (_, seen, more, loss) => expect(verdict(seen, more).loss).toMatchObject(loss));
 
