@@ -148,6 +148,15 @@ describe('a slip that matches other machines instead', () => {
     expect([(await app.sweep()).status, (await apply()).code, holding(web)]).toEqual(['failed', 1, 3]);
   });
 
+  test('nor after a second edit', async () => {
+    const [web] = [machines(3), machines(4, 'api')];
+    await establish();
+    rules(OTHERS);
+    await apply();
+    rules(rule('web', BOTH, { tags: { role: 'api' }, except: [{ names: 'legacy-*' }] }));
+    expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
+  });
+
   test('needs no approval to undo, if it only added a few', async () => {
     const [web, api] = [machines(3), machines(2, 'api')];
     await establish();

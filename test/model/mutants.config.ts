@@ -56,8 +56,8 @@ const MUTANTS = [
   {
     without: 'the hold on a rule that stops matching',
     file: 'src/reconcile/guard/limits.ts',
-    from: 'const holders = holdersBefore(count);',
-    to: 'const holders = Infinity;',
+    from: 'const holders = count.holders +',
+    to: 'const holders = Infinity +',
     breach: 'unapproved, its rule matches nothing',
   },
   {

@@ -3,8 +3,8 @@ export default {
   mutate: [
     'src/reconcile/guard/*.ts',
     'src/reconcile/kinds/*/plan.ts',
-    'src/reconcile/kinds/assignments/{desired,other-owners,removals,successors,transfer}.ts',
-    'src/reconcile/kinds/connections/{pairing,removals}.ts',
+    'src/reconcile/kinds/assignments/{desired,former,holders,leads,other-owners,removals,renames,successors,transfer}.ts',
+    'src/reconcile/kinds/connections/{other-owners,pairing,removals}.ts',
   ],
   buildCommand: 'node test/mutation/bundle.js',
   testRunner: 'vitest',

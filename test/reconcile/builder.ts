@@ -149,7 +149,16 @@ export function losses(count, { from = 0, ...more } = {}) {
   return { ...about, ...allowance, keys: named, resources: count, ...more };
 }
 
-export const count = (rule, more = {}) => ({ rule, present: true, holders: 100, unmatched: 0, unread: 0, ...more });
+export const count = (rule, more = {}) => ({
+  rule,
+  present: true,
+  holders: 100,
+  unmatched: 0,
+  unread: 0,
+  recent: [],
+  losing: [],
+  ...more,
+});
 export const census = (...rules) => ({ rules, blind: [] });
 
 /** On `losses(count)`. */

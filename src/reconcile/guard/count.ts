@@ -5,12 +5,13 @@ import { ruleNamed } from '../../policy/match.ts';
 import type { Policy } from '../../policy/model.ts';
 import type { Plan, Step } from '../kinds/kind.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
+import { joinCohorts } from './cohorts.ts';
 import type { Guarded } from './guard.ts';
-import { earliest, mergeLosses, type Losses, type RuleCount } from './losses.ts';
+import { mergeLosses, type Losses, type RuleCount } from './losses.ts';
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
   const singly = held.map(
-    ({ rule, cause, holder, identity, place, needsApproval, formerKey, match, earlierAt, free, changes }): Losses => {
+    ({ rule, cause, holder, identity, place, needsApproval, formerKey, match, edited, free, changes }): Losses => {
       const own = ruleNamed(policy, rule)?.maxRevoke;
       const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
       return {
@@ -20,7 +21,7 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
         ...allowance,
         match,
         free,
-        edited: earlierAt !== undefined,
+        edited,
         keys: [holder.key],
         formerKeys: formerKey ? [formerKey] : [],
         witnesses: changes
@@ -67,16 +68,15 @@ export function censusOf(
       (key) => key.startsWith(partition.root) && !unsure.has(key) && !changed.has(key),
     );
     const present = ruleNamed(policy, rule) !== undefined;
-    const arrivals = here.map((key) => holders.get(rule)?.get(key) ?? NaN).filter(Number.isFinite);
+    const grants = unmatched.get(rule)?.map(({ match = '', grantedAt = 0 }) => ({ match, size: 1, since: grantedAt }));
     return {
       rule,
       present,
       holders: new Set([...here, ...losing]).size,
       unmatched: losing.size,
       unread: unsure.size,
-      newcomers: arrivals.length || undefined,
-      newcomersSince: earliest(arrivals),
-      unmatchedSince: earliest(unmatched.get(rule)?.map(({ earlierAt }) => earlierAt) ?? []),
+      recent: joinCohorts(here.flatMap((key) => holders.get(rule)?.get(key) ?? [])),
+      losing: joinCohorts(grants ?? []),
     };
   });
 }

@@ -1,6 +1,7 @@
 /** When losses are too many to go ahead unasked. Pure. */
 import { distinct } from '../../distinct.ts';
 import { groupBy } from '../../group-by.ts';
+import { newcomersAmong } from './cohorts.ts';
 import type { Census, Clearance, Losses, RuleCount } from './losses.ts';
 
 /** A `lasting` hold stays until it is undone or approved. Any other is for this run only. */
@@ -59,17 +60,6 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
 
 const NONE: RuleCount = { rule: '', present: false, holders: 0, unmatched: 0, unread: 0 };
 
-/** A slip that matches others must not be diluted by its own grants. If those are the older, the edit is an undoing. */
-function holdersBefore({
-  holders,
-  unread,
-  newcomers = 0,
-  newcomersSince = 0,
-  unmatchedSince = Infinity,
-}: RuleCount): number {
-  return holders + unread - (newcomersSince > unmatchedSince ? newcomers : 0);
-}
-
 function decideRule(losses: Losses, census: Census | undefined, seen: number, unread: number): Decision {
   const { rule, limit, needsApproval } = losses;
   const tooMany = `more than ${limit} resources (maxRevoke) would lose access`;
@@ -77,7 +67,7 @@ function decideRule(losses: Losses, census: Census | undefined, seen: number, un
   if (seen > limit) return hold(tooMany);
   if (!census) return { is: 'wait' };
   const count = census.rules.find((each) => each.rule === rule) ?? NONE;
-  const holders = holdersBefore(count);
+  const holders = count.holders + count.unread - newcomersAmong(count.recent ?? [], count.losing ?? []);
   const overHalf = `it would stop matching ${count.unmatched} of its ${holders} holders`;
   if (census.blind.length > 0) return hold(`its holders in ${census.blind.join(', ')} could not be counted`, false);
   if (count.unmatched * 2 > holders) return hold(overHalf);

@@ -3,6 +3,7 @@ import type { ResourceId } from '../../azure/ids.ts';
 import { distinct } from '../../distinct.ts';
 import { groupBy } from '../../group-by.ts';
 import { identityOf, type Change } from '../change.ts';
+import { joinCohorts, type Cohort } from './cohorts.ts';
 
 /** How many resources are named, at least. Past the limit it no longer matters which they are. */
 export const KEYS_KEPT = 200;
@@ -27,8 +28,9 @@ export interface Loss {
   formerKey?: string;
   /** The digest of the `match` under which it was granted, which outlasts a renaming of the rule. */
   match?: string;
-  /** When it was granted, if that was before the rule's `match` became what it is. */
-  earlierAt?: number;
+  /** Whether the rule's `match` has changed since. */
+  edited?: boolean;
+  grantedAt?: number;
   /** It is missing, and could only be where we may not look. It needs no allowance. */
   free?: boolean;
 }
@@ -68,11 +70,9 @@ export interface RuleCount {
   /** Those that an edit of the policy has made it stop matching. */
   unmatched: number;
   unread: number;
-  /** The holders that its present `match` has brought, and when the first came. */
-  newcomers?: number;
-  newcomersSince?: number;
-  /** When the first of the unmatched was granted, under another `match`. */
-  unmatchedSince?: number;
+  /** The holders that a late edit may have brought, and the unmatched. */
+  recent?: Cohort[];
+  losing?: Cohort[];
 }
 
 /** Each subscription is counted once. */
@@ -92,8 +92,6 @@ export interface Clearance extends Pick<Loss, 'rule' | 'cause'> {
 export const clearanceKey = ({ rule, cause, key }: Clearance): string => `${cause} ${key} ${rule}`;
 
 const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
-export const earliest = (times: (number | undefined)[]): number | undefined =>
-  times.reduce((first, time) => (first === undefined || (time ?? first) < first ? time : first), undefined);
 const largest = (numbers: number[]): number => numbers.reduce((a, b) => Math.max(a, b), 0);
 
 /**
@@ -138,9 +136,8 @@ export function addCensus(parts: Census[]): Census {
     holders: sum(same.map(({ holders }) => holders)),
     unmatched: sum(same.map(({ unmatched }) => unmatched)),
     unread: sum(same.map(({ unread }) => unread)),
-    newcomers: sum(same.map(({ newcomers = 0 }) => newcomers)) || undefined,
-    newcomersSince: earliest(same.map(({ newcomersSince }) => newcomersSince)),
-    unmatchedSince: earliest(same.map(({ unmatchedSince }) => unmatchedSince)),
+    recent: joinCohorts(same.flatMap(({ recent = [] }) => recent)),
+    losing: joinCohorts(same.flatMap(({ losing = [] }) => losing)),
   }));
   return { rules, blind: distinct(parts.flatMap(({ blind }) => blind)).slice(0, 3) };
 }

@@ -129,7 +129,8 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
     ...lossOf(snapshot, step, removal, cause, holder),
     unmatched: rule !== undefined && !matched.includes(rule),
     match: removal.match,
-    earlierAt: removal.ofPresentMatch ? undefined : removal.createdAt,
+    edited: !removal.ofPresentMatch,
+    grantedAt: removal.createdAt,
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
   };
   if (mandate.clears(loss)) return go;

@@ -5,6 +5,7 @@ import type { Resource } from '../../azure/resources.ts';
 import type { Policy } from '../../policy/model.ts';
 import { findingOf, type Change, type Finding } from '../change.ts';
 import type { Context } from '../context.ts';
+import type { Cohort } from '../guard/cohorts.ts';
 import type { Basis } from '../mark.ts';
 import type { Lead } from '../observe/leads.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
@@ -80,8 +81,8 @@ export interface Plan<S = Step> {
   findings: Finding[];
   /** The rule of each desired thing that is already as it should be. */
   unchanged: string[];
-  /** For each rule, the keys of the living resources that hold something of ours under it. With each is when it was first granted, or -Infinity if that was under an earlier `match`. */
-  holders?: Map<string, Map<string, number>>;
+  /** For each rule, the living resources that hold something of ours under it, by key. A late edit may have brought those with a cohort. */
+  holders?: Map<string, Map<string, Cohort | undefined>>;
   /** The places inside `scopes` whose holders are unknown. */
   hidden?: string[];
   /** Whether the thing with this key exists, where that was seen. */

@@ -33,27 +33,41 @@ it.each([
   ['a holder that is known to lose once', [loss(a)], [unread(a)], [web(2, 1)]],
   ['a removed rule', [], [unread(a, 'old')], [web(2), count('old', { present: false, holders: 0, unread: 1 })]],
 ])('counts %s', (_, held, unread, expected) => {
-  const holders = new Map([['web', new Map([a, b, far].map(({ key }) => [key, -Infinity]))]]);
-  expect(censusOf(snapshotOf(), holders, { held, unread })).toEqual(expected);
+  const holders = new Map([['web', new Map([a, b, far].map(({ key }) => [key, undefined]))]]);
+  expect(censusOf(snapshotOf(), holders, { held, unread })).toEqual(
+    expected.map((each) => ({ ...each, losing: expect.any(Array) })),
+  );
 });
 
-it("counts the holders that a rule's present match has brought, and says who came first", () => {
-  const since = new Map([
-    [a.key, -Infinity],
-    [b.key, 7],
-    [vm('d').key, 5],
-    [far.key, 1],
+it('counts in cohorts those who came lately, and those who lose', () => {
+  const came = (since) => ({ match: 'new', size: 1, since });
+  const cohorts = new Map([
+    [a.key, undefined],
+    [b.key, came(7)],
+    [vm('d').key, came(5)],
+    [far.key, came(1)],
   ]);
-  const held = [loss(a, { earlierAt: 3 }), loss(a, { earlierAt: 2 }), loss(far)];
-  expect(censusOf(snapshotOf(), new Map([['web', since]]), { held, unread: [] })).toMatchObject([
-    { holders: 4, newcomers: 2, newcomersSince: 5, unmatchedSince: 2 },
+  const held = [
+    loss(a, { match: 'old', grantedAt: 3 }),
+    loss(a, { match: 'old', grantedAt: 2 }),
+    loss(far, { grantedAt: 4 }),
+  ];
+  expect(censusOf(snapshotOf(), new Map([['web', cohorts]]), { held, unread: [] })).toMatchObject([
+    {
+      holders: 4,
+      recent: [{ match: 'new', size: 2, since: 5 }],
+      losing: [
+        { match: 'old', since: 2 },
+        { match: '', since: 4 },
+      ],
+    },
   ]);
 });
 
 it('keeps what a hold needs to find its losses again', () => {
   const assignment = { resource: a.id, scope: SUB, principal: 'p-a', roleId: 'g' };
   const changes = [changeOf(a.id, assignment), changeOf(a.id, { roleId: 'new' })];
-  const held = [loss(a, { changes, formerKey: 'old', earlierAt: 1 }), loss(b, { changes: [changeOf(b.id)] })];
+  const held = [loss(a, { changes, formerKey: 'old', edited: true }), loss(b, { changes: [changeOf(b.id)] })];
   expect([held, held.slice(1)].flatMap((some) => lossesOf(policyOf(), some, 10))).toMatchObject([
     { formerKeys: ['old'], edited: true, witnesses: [assignment] },
     { formerKeys: [], edited: false, witnesses: [] },

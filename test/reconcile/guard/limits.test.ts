@@ -31,7 +31,13 @@ describe('losses from an edit', () => {
   const [over, shared] = [held('more than 20 resources (maxRevoke)'), { needsApproval: 'it is shared' }];
   const web = (more) => census(count('web', more));
   const unread = (rule, more) => census(count('web'), count(rule, { unread: 20, ...more }));
-  const came = (more) => web({ holders: 10, unmatched: 5, newcomers: 4, newcomersSince: 2, ...more });
+  const came = (...losing) =>
+    web({
+      holders: 10,
+      unmatched: 5,
+      recent: [{ match: 'new', size: 4, since: 2 }],
+      losing: losing.map(([match, since]) => ({ match, since })),
+    });
   const unsure = held('counting 20', false);
   const cleared = (rule, cause) => keys(20, 50).map((key) => ({ rule, cause, key }));
   const [same, blind] = [(lasting) => held('held under rule web', lasting), { ...web(), blind: [SUB2, 'the run'] }];
@@ -43,9 +49,14 @@ describe('losses from an edit', () => {
     ['a rule that no count names', [losses(1)], census(count('db', { unmatched: 100 })), [GO]],
     ['half of the holders', [losses(5)], web({ holders: 10, unmatched: 5 }), [GO]],
     ['over half', [losses(5)], web({ holders: 9, unmatched: 5 }), [held('5 of its 9 holders')]],
-    ["over half, without the edit's newcomers", [losses(5)], came({ unmatchedSince: 1 }), [held('5 of its 6 holders')]],
-    ['half, when the edit undoes one that brought those who lose', [losses(5)], came({ unmatchedSince: 2 }), [GO]],
-    ['half, when all came under the same match', [losses(5)], came({}), [GO]],
+    [
+      "over half, without the edit's newcomers",
+      [losses(5)],
+      came(['old', 1], ['other', 3]),
+      [held('5 of its 6 holders')],
+    ],
+    ['half, when the edit undoes one that brought those who lose', [losses(5)], came(['old', 2]), [GO]],
+    ['half, when all came under the same match', [losses(5)], came(['old', 1], ['new', 1]), [GO]],
     ['the only holder', [losses(1)], web({ holders: 1, unmatched: 1 }), [held('1 of its 1')]],
     ['every holder, while the rule still matches', [losses(9)], web({ holders: 9 }), [GO]],
     ['half, with the unread', [losses(3)], web({ holders: 8, unmatched: 3, unread: 2 }), [GO]],

@@ -40,14 +40,14 @@ it('adds counts by rule, and names a few blind spots', () => {
   expect(addCensus(parts)).toEqual({ rules: [web(15, 6, 3), count('db', { present: false })], blind: ['a', 'b', 'c'] });
 });
 
-it('adds newcomers, and takes the earliest times', () => {
+it('joins the cohorts of several subscriptions', () => {
+  const of = (size, since) => [{ match: 'm', size, since }];
   const parts = [
-    {},
-    { newcomers: 2, newcomersSince: 5, unmatchedSince: 1 },
-    {},
-    { newcomers: 1, newcomersSince: 3, unmatchedSince: 4 },
+    { recent: undefined, losing: undefined },
+    { recent: of(2, 5), losing: of(1, 1) },
+    { recent: of(1, 3) },
   ];
   expect(addCensus(parts.map((each) => census(count('web', each)))).rules).toMatchObject([
-    { newcomers: 3, newcomersSince: 3, unmatchedSince: 1 },
+    { recent: of(3, 3), losing: of(1, 1) },
   ]);
 });

@@ -317,7 +317,7 @@ it.each([
     { heir: far },
     { holder: { key: a.key }, formerKey: a.key },
   ],
-  ['with the time of a grant under an earlier match', edited, {}, { earlierAt: removalOf().createdAt }],
+  ['with the time of a grant under an earlier match', edited, {}, { edited: true, grantedAt: removalOf().createdAt }],
   ['by its principal', edited, {}, { identity: 'p-a' }],
   [
     'by its key, if it is a cluster',
@@ -325,7 +325,7 @@ it.each([
     { resource: k },
     { identity: undefined },
   ],
-  ['without, under the present one', edited, { ofPresentMatch: true }, { earlierAt: undefined }],
+  ['as unedited, under the present one', edited, { ofPresentMatch: true }, { edited: false }],
 ])('a loss is counted %s', (_, seen, more, loss) => expect(verdict(seen, more).loss).toMatchObject(loss));
 
 it('a quarantined identity loses what it holds, whoever may use it', () =>

@@ -1,11 +1,15 @@
 /** Who holds something under each rule, for the brake's count. Pure. */
 import { isManagementGroup, rootOf } from '../../../azure/ids.ts';
 import { ruleNamed } from '../../../policy/match.ts';
+import type { Cohort } from '../../guard/cohorts.ts';
 import { matchDigest } from '../../mark.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import type { Plan } from '../kind.ts';
 import type { Current } from './current.ts';
 import type { CurrentAssignment } from './ownership.ts';
+
+/** Under an earlier `match`, only so young a grant may be a slip's. The others are long-standing. */
+const RECENT_MS = 24 * 3_600_000;
 
 /** Whether it was made while its rule's `match` was what it is now. */
 export function isOfPresentMatch({ policy }: Snapshot, { mark }: CurrentAssignment): boolean {
@@ -22,9 +26,15 @@ export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current)
     const [rule, root] = [mark?.fields.rule ?? '', rootOf(scope)];
     if (root !== homeOf(resource) && (!isManagementGroup(root) || snapshot.places.roots.has(root))) remember.add(root);
     if (!desired.holders.has(principal)) continue;
-    const since = holders.get(rule) ?? new Map<string, number>();
-    const own = isOfPresentMatch(snapshot, assignment) ? createdAt : -Infinity;
-    holders.set(rule, since.set(resource.key, Math.min(own, since.get(resource.key) ?? Infinity)));
+    const cohorts = holders.get(rule) ?? new Map<string, Cohort | undefined>();
+    const match = mark?.fields.match;
+    const recent =
+      match !== undefined && (snapshot.now - createdAt < RECENT_MS || isOfPresentMatch(snapshot, assignment));
+    // Its first grant under the rule says when it came.
+    const known = cohorts.get(resource.key);
+    if (!recent || !cohorts.has(resource.key) || (known && createdAt < known.since))
+      cohorts.set(resource.key, recent ? { match, size: 1, since: createdAt } : undefined);
+    holders.set(rule, cohorts);
   }
   return { holders, remember: [...remember] };
 }

@@ -4,9 +4,9 @@ import { Writer } from './apply.ts';
 import { openCurrent, type Current } from './current.ts';
 import type { Detail } from './detail.ts';
 import { Journal } from './journal.ts';
+import { leads } from './leads.ts';
 import { plan } from './plan.ts';
 import { Refusals } from './refusals.ts';
-import { leads } from './removals.ts';
 import { missingTargets } from './targets.ts';
 import { planAdoption, planRelease, planTakeover } from './transfer.ts';
 

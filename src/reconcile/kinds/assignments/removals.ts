@@ -1,60 +1,22 @@
 /** Describes, for the guard, each assignment of ours that nothing desires, and what would replace it. Pure. */
 import { keyOf, rootOf } from '../../../azure/ids.ts';
 import { isLiving } from '../../../azure/resources.ts';
-import { typeOf } from '../../../azure/types.ts';
 import { ruleNamed } from '../../../policy/match.ts';
 import { basisIn, digest, readMark } from '../../mark.ts';
-import { isStillHeld, type Lead } from '../../observe/leads.ts';
-import { targetsOf } from '../../observe/places.ts';
 import { hasPrincipal, type Snapshot } from '../../observe/snapshot.ts';
 import type { Removal, Replacement, Step } from '../kind.ts';
-import { tripleFor, type Current } from './current.ts';
+import type { Current } from './current.ts';
 import type { DesiredGrant } from './desired.ts';
-import { changeOf, conditionDigest, sameCondition, type Detail } from './detail.ts';
+import { changeOf, conditionDigest, type Detail } from './detail.ts';
 import { isUnexplained } from './former.ts';
 import { isOfPresentMatch } from './holders.ts';
+import { leadOf } from './leads.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
 import { typoTest } from './renames.ts';
 import { contains, Successors, type Lacking } from './successors.ts';
 
 /** As long as a run that replaces a grant could still be about to delete the old one. */
 const CONTESTED_FOR_MS = 10 * 60_000;
-
-function leadOf({ desired }: Pick<Current, 'desired'>, { resource, principal, scope }: CurrentAssignment): Lead {
-  const place = rootOf(scope);
-  return {
-    resource: resource ?? desired.holders.get(principal)?.[0],
-    principal,
-    place,
-    reachedBy: (rule) => targetsOf(rule).has(place),
-  };
-}
-
-/**
- * A round may have only some of the clusters that share an identity. It must read the one that a mark names before
- * it changes the condition, and in a sweep's later pass, to mend the mark.
- */
-function marked(snapshot: Snapshot, { assignments, desired, roles, sweeping }: Current): Lead[] {
-  const mends = sweeping && snapshot.partition.named !== undefined;
-  return [...assignments.values()].flatMap(({ whose, resource, scope, triple, condition }) => {
-    if (whose !== 'ours' || !resource || !typeOf(resource.type).sharesIdentity || snapshot.reading(resource)) return [];
-    const differs = (each: DesiredGrant): boolean =>
-      !sameCondition(each.grant.condition, condition) && tripleFor(each, roles) === triple;
-    return mends || desired.grants.some(differs) ? { resource, place: rootOf(scope), reachedBy: () => false } : [];
-  });
-}
-
-export function leads(snapshot: Snapshot, current: Current): Lead[] {
-  const undesired = current.undesired.flatMap((assignment) => {
-    const lead = leadOf(current, assignment);
-    const { resource } = lead;
-    const plain =
-      resource && snapshot.concerns(resource) && isStillHeld(snapshot, lead) && !typeOf(resource.type).sharesIdentity;
-    const beyond = resource && [resource.id, assignment.scope].some((id) => snapshot.within(id) !== 'yes');
-    return plain || (beyond && !current.approved) ? [] : lead;
-  });
-  return [...undesired, ...marked(snapshot, current)];
-}
 
 export function conditionRemoval(
   snapshot: Snapshot,

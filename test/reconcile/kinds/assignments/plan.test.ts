@@ -13,6 +13,8 @@ import {
   grant,
   identity,
   MG,
+  MINUTE,
+  NOW,
   rule,
   saying,
   SUB,
@@ -258,19 +260,34 @@ describe('what the plan tells the run', () => {
     expect([byRule, result.remember]).toEqual([holders, remember]);
   });
 
-  it('of when a holder came, if that was under the present match', () => {
-    const mark = { match: matchDigest(rule()) };
-    const all = [
-      ours({ mark, createdAt: 5 }),
-      ours({ mark, role: 'x', createdAt: 7 }),
-      ofB({ mark }),
-      ofB({ role: 'x' }),
-    ];
-    expect([
-      ...planned(all, { listed: [a, b] })
-        .holders.get('web')
-        .values(),
-    ]).toEqual([5, -Infinity]);
+  const [present, earlier, DAY] = [matchDigest(rule()), 'earlier', 24 * 60 * MINUTE];
+  it.each([
+    ['the present match, however old', [[present, 9 * DAY]], [present, 9 * DAY]],
+    ['an earlier one, lately', [[earlier, DAY - 1]], [earlier, DAY - 1]],
+    ['an earlier one, long ago', [[earlier, DAY]], undefined],
+    ['none', [[undefined, 0]], undefined],
+    [
+      'several, by the first',
+      [
+        [present, 1],
+        [earlier, 3],
+        [present, 2],
+      ],
+      [earlier, 3],
+    ],
+    [
+      'several, of which one is long-standing',
+      [
+        [present, 1],
+        [earlier, DAY],
+        [present, 2],
+      ],
+      undefined,
+    ],
+  ])('of the cohort of a holder that was granted under %s', (_, grants, expected) => {
+    const all = grants.map(([match, age], role) => ours({ role: `${role}`, mark: { match }, createdAt: NOW - age }));
+    const cohort = expected && { match: expected[0], size: 1, since: NOW - expected[1] };
+    expect([...planned(all).holders.get('web').values()]).toEqual([cohort]);
   });
 
   it('of places that it could not list', () => {

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Fault } from '../../../../src/azure/fault.ts';
 import { tripleOf } from '../../../../src/reconcile/kinds/assignments/ownership.ts';
 import { plan } from '../../../../src/reconcile/kinds/assignments/plan.ts';
-import { leads } from '../../../../src/reconcile/kinds/assignments/removals.ts';
+import { leads } from '../../../../src/reconcile/kinds/assignments/leads.ts';
 import { digest, readMark } from '../../../../src/reconcile/mark.ts';
 import {
   BASIS,
