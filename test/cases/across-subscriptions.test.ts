@@ -113,3 +113,13 @@ it('a plan for a group that no rule reaches any more shows what its machines hol
   policy({ scopes: [SUB, SUB2], rules: [rule('web', BOTH, { in: GROUP })] });
   expect(await run('plan', '--approve-revocations', OTHER_GROUP)).toMatchObject({ counts: { delete: 2 } });
 });
+
+it('a listing that is truly empty is believed, though it once showed an inherited assignment', async () => {
+  const corp = sim.addManagementGroup('corp');
+  sim.addSubscription(SUB, corp);
+  sim.assign({ role: 'Reader', scope: corp, principalId: sim.addPrincipal('User') });
+  await app.sweep();
+  sim.addSubscription(SUB, sim.addManagementGroup('other'));
+  const web = machines(1);
+  expect([(await app.sweep()).status, holding(web)]).toEqual(['succeeded', 1]);
+});

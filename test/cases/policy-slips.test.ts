@@ -157,6 +157,18 @@ describe('a slip that matches other machines instead', () => {
     expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
   });
 
+  test('nor when it is an old policy that comes back', async () => {
+    const roles = (...role: string[]) => rules(rule('web', BOTH, { tags: { role } }));
+    const [green] = [machines(3, 'green'), machines(3, 'blue'), machines(1, 'bastion')];
+    roles('blue', 'bastion');
+    await establish();
+    roles('green', 'bastion');
+    await approve();
+    app.skip(48 * HOUR);
+    roles('blue', 'bastion');
+    expect([(await apply()).code, (await apply()).code, holding(green)]).toEqual([1, 1, 3]);
+  });
+
   test('needs no approval to undo, if it only added a few', async () => {
     const [web, api] = [machines(3), machines(2, 'api')];
     await establish();

@@ -117,7 +117,6 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
     const fresh: Hold = {
       rule,
       cause,
-      match: losses.match,
       reason: decision.reason,
       since: now,
       policy: appeal.policy,

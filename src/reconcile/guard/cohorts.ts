@@ -11,20 +11,19 @@ import { groupBy } from '../../group-by.ts';
 export interface Cohort {
   /** The digest, which is empty for a mark that has none. */
   match: string;
+  /** Those of the last day are a cohort of their own, as an old `match` may have come back. */
+  young?: boolean;
   size: number;
   /** When the first was granted. */
   since: number;
 }
 
 export function joinCohorts(cohorts: Cohort[]): Cohort[] {
-  return Array.from(
-    groupBy(cohorts, ({ match }) => match),
-    ([match, same]) => ({
-      match,
-      size: same.reduce((sum, { size }) => sum + size, 0),
-      since: same.reduce((first, { since }) => Math.min(first, since), Infinity),
-    }),
-  );
+  return Array.from(groupBy(cohorts, ({ match, young }) => `${match} ${young}`).values(), (same) => ({
+    ...same[0],
+    size: same.reduce((sum, { size }) => sum + size, 0),
+    since: same.reduce((first, { since }) => Math.min(first, since), Infinity),
+  }));
 }
 
 /** How many of the `recent` came after those who are `losing`, under another `match`. */

@@ -4,6 +4,7 @@ import { groupBy } from '../../group-by.ts';
 import { ruleNamed } from '../../policy/match.ts';
 import type { Policy } from '../../policy/model.ts';
 import type { Plan, Step } from '../kinds/kind.ts';
+import { matchDigest } from '../mark.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
 import { joinCohorts } from './cohorts.ts';
 import type { Guarded } from './guard.ts';
@@ -11,15 +12,16 @@ import { mergeLosses, type Losses, type RuleCount } from './losses.ts';
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
   const singly = held.map(
-    ({ rule, cause, holder, identity, place, needsApproval, formerKey, match, edited, free, changes }): Losses => {
-      const own = ruleNamed(policy, rule)?.maxRevoke;
+    ({ rule, cause, holder, identity, place, needsApproval, formerKey, edited, free, changes }): Losses => {
+      const present = ruleNamed(policy, rule);
+      const own = present?.maxRevoke;
       const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
       return {
         rule,
         cause,
         needsApproval,
         ...allowance,
-        match,
+        match: present && matchDigest(present),
         free,
         edited,
         keys: [holder.key],

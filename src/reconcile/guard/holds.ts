@@ -14,7 +14,9 @@ const FIRST_LOOK = 3;
 export interface Hold {
   rule: string;
   cause: Exclude<Braked, 'missing'>;
+  /** The digest of its rule's `match`, by which the rule is known again once its name is `gone` from the policy. */
   match?: string;
+  gone?: boolean;
   reason: string;
   since: number;
   /** The hash of the policy under which its losses were last seen. */
@@ -49,7 +51,7 @@ export const isAbout = (hold: Hold, { rule, cause }: Pick<Losses, 'rule' | 'caus
 
 export function joined(
   hold: Hold,
-  { keys, resources, places, formerKeys = [], witnesses }: Losses,
+  { keys, resources, places, formerKeys = [], witnesses, match }: Losses,
   whole: boolean,
 ): Hold {
   const all = distinct([...keys, ...hold.keys]);
@@ -61,15 +63,17 @@ export function joined(
       : Math.max(resources, hold.resources + (hold.partial ? 0 : all.length - hold.keys.length)),
     formerKeys: distinct([...formerKeys, ...(hold.formerKeys ?? [])]).slice(0, KEYS_KEPT),
     witnesses,
+    match: match ?? hold.match,
+    gone: match === undefined,
     partial: hold.partial || Math.max(resources, all.length) > KEYS_KEPT,
     places: distinct([...places, ...hold.places]).slice(0, KEYS_KEPT),
   };
 }
 
 /** Whether it covers losses that do not bear its rule's name: their description was overwritten, or the rule was renamed. */
-export function isAlsoAbout(hold: Hold, { rule, keys, match, own }: Losses): boolean {
+export function isAlsoAbout(hold: Hold, { rule, keys, match }: Losses): boolean {
   if (rule === '') return keys.some((key) => hold.partial || hold.keys.includes(key));
-  return hold.cause === 'resource' && !own && match !== undefined && match === hold.match;
+  return hold.cause === 'resource' && hold.gone === true && match !== undefined && match === hold.match;
 }
 
 /** Whether resources that could not be searched for are among those that it has seen moved. */

@@ -26,7 +26,7 @@ export interface Loss {
   needsApproval?: string;
   /** The key that the holder had before a move. */
   formerKey?: string;
-  /** The digest of the `match` under which it was granted, which outlasts a renaming of the rule. */
+  /** The digest of the `match` under which it was granted. */
   match?: string;
   /** Whether the rule's `match` has changed since. */
   edited?: boolean;
@@ -41,10 +41,12 @@ export type Witness = Pick<Change, 'resource' | 'scope' | 'principal' | 'roleId'
 export const WITNESSES = 3;
 
 /** The losses of one rule, from one cause. */
-export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'match' | 'free'> {
+export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'free'> {
   limit: number;
   /** Whether the limit is the rule's own, and not the one that rules share. */
   own: boolean;
+  /** The digest of the rule's `match`. Absent if the policy no longer has the rule. */
+  match?: string;
   keys: string[];
   formerKeys?: string[];
   /** Whether the rule's `match` has changed since any of them was granted. */

@@ -202,17 +202,17 @@ it("a hold's witnesses are read with every inspection", () => {
   });
 });
 
-it.each([
-  ['covers retags under the same match', retags(21, { match: 'm' }), {}, 'hold'],
-  ['not under another', retags(21, { match: 'x' }), {}, 'go'],
-  ['not under none', retags(21), { match: undefined }, 'go'],
-  ['not those with an allowance of their own', retags(21, { match: 'm' }), { own: true }, 'go'],
-  ['not if it is on an edit', losses(21, { match: 'm' }), {}, 'go'],
-])('a hold on a rule that may have been renamed %s', (_, held, more, is) =>
-  expect(run(run({}, [held]).brake, [retags(1, { ...db, match: 'm', ...more })], { retagged: keys(21) }).is).toEqual([
-    is,
-  ]),
-);
+describe('a hold on a rule that may have been renamed', () => {
+  const seenGone = (held) => run(run({}, [held]).brake, [{ ...held, match: undefined }]).brake;
+  const later = (more) => [retags(1, { ...db, match: 'm', ...more })];
+  it.each([
+    ['covers retags under the same match', seenGone(retags(21, { match: 'm' })), {}, 'hold'],
+    ['not while the rule is there', run({}, [retags(21, { match: 'm' })]).brake, {}, 'go'],
+    ['not under another match', seenGone(retags(21, { match: 'x' })), {}, 'go'],
+    ['not under none', seenGone(retags(21)), { match: undefined }, 'go'],
+    ['not if it is on an edit', seenGone(losses(21, { match: 'm' })), {}, 'go'],
+  ])('%s', (_, brake, more, is) => expect(run(brake, later(more), { retagged: keys(21) }).is).toEqual([is]));
 
-it('and ends for those retags too, once it is undone', () =>
-  expect(run(run({}, [retags(21, { match: 'm' })]).brake, [retags(1, { ...db, match: 'm' })]).is).toEqual(['go']));
+  it('ends for those retags too, once it is undone', () =>
+    expect(run(seenGone(retags(21, { match: 'm' })), later()).is).toEqual(['go']));
+});

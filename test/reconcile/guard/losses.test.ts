@@ -51,3 +51,8 @@ it('joins the cohorts of several subscriptions', () => {
     { recent: of(3, 3), losing: of(1, 1) },
   ]);
 });
+
+it('keeps the young of a cohort apart', () => {
+  const recent = [false, true].map((young) => ({ match: 'm', young, size: 1, since: 0 }));
+  expect(addCensus([census(count('web', { recent }))]).rules).toMatchObject([{ recent }]);
+});

@@ -9,7 +9,7 @@ import type { Current } from './current.ts';
 import type { CurrentAssignment } from './ownership.ts';
 
 /** Under an earlier `match`, only so young a grant may be a slip's. The others are long-standing. */
-const RECENT_MS = 24 * 3_600_000;
+const YOUNG_MS = 24 * 3_600_000;
 
 /** Whether it was made while its rule's `match` was what it is now. */
 export function isOfPresentMatch({ policy }: Snapshot, { mark }: CurrentAssignment): boolean {
@@ -28,12 +28,12 @@ export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current)
     if (!desired.holders.has(principal)) continue;
     const cohorts = holders.get(rule) ?? new Map<string, Cohort | undefined>();
     const match = mark?.fields.match;
-    const recent =
-      match !== undefined && (snapshot.now - createdAt < RECENT_MS || isOfPresentMatch(snapshot, assignment));
+    const young = snapshot.now - createdAt < YOUNG_MS;
+    const recent = match !== undefined && (young || isOfPresentMatch(snapshot, assignment));
     // Its first grant under the rule says when it came.
     const known = cohorts.get(resource.key);
     if (!recent || !cohorts.has(resource.key) || (known && createdAt < known.since))
-      cohorts.set(resource.key, recent ? { match, size: 1, since: createdAt } : undefined);
+      cohorts.set(resource.key, recent ? { match, young, size: 1, since: createdAt } : undefined);
     holders.set(rule, cohorts);
   }
   return { holders, remember: [...remember] };

@@ -11,13 +11,16 @@ import { namesFor, tripleOf } from './ownership.ts';
 /** Returns a whole listing as it is, unless it is empty and one that it last showed is still there. */
 export async function unlessEmptied(
   arm: Arm,
-  { memory }: Context,
+  { memory, places }: Context,
   root: string,
   listing: RootListing,
 ): Promise<RootListing> {
-  const [[first], last] = [listing.assignments, memory.witnesses.get(root)];
-  if (first) memory.witnesses.set(root, { scope: first.scope, name: first.name });
-  if (first || !last || listing.findings.length > 0) return listing;
+  const last = memory.witnesses.get(root);
+  const ours = listing.assignments.find(({ whose, scope }) => whose === 'ours' && rootOf(scope) === root);
+  if (ours) memory.witnesses.set(root, { scope: ours.scope, name: ours.name });
+  const empty = listing.assignments.length + listing.findings.length === 0;
+  // What has left `scopes` may have left the listing too.
+  if (!empty || !last || places.within(last.scope) !== 'yes') return listing;
   const found = await readAssignment(arm, last);
   if (found === 'gone') memory.witnesses.delete(root);
   if (found === 'gone' || found instanceof Fault) return listing;

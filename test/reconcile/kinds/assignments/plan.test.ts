@@ -286,7 +286,7 @@ describe('what the plan tells the run', () => {
     ],
   ])('of the cohort of a holder that was granted under %s', (_, grants, expected) => {
     const all = grants.map(([match, age], role) => ours({ role: `${role}`, mark: { match }, createdAt: NOW - age }));
-    const cohort = expected && { match: expected[0], size: 1, since: NOW - expected[1] };
+    const cohort = expected && { match: expected[0], young: expected[1] < DAY, size: 1, since: NOW - expected[1] };
     expect([...planned(all).holders.get('web').values()]).toEqual([cohort]);
   });
 
