@@ -144,7 +144,7 @@ describe("the first release's hold", () => {
 
 describe('missing resources that could not be searched for', () => {
   const missing = (number) => losses(number, { cause: 'missing', from: 100 });
-  const drew = run({}, [losses(20, { cause: 'missing', from: 300 })]).brake;
+  const drew = { recent: keys(20, 300).map((key) => [key, NOW, '?']) };
   it.each([
     ['draw on the allowance', {}, [missing(20)], ['go'], 20, 0],
     ['need none if we may not look', {}, [{ ...missing(21), free: true }], ['go'], 0, 0],
@@ -173,6 +173,9 @@ describe('missing resources that could not be searched for', () => {
   ])('%s', (_, brake, open, is, drawn, holds) =>
     expect(run(brake, open)).toMatchObject({ is, brake: { recent: { length: drawn }, holds: { length: holds } } }),
   );
+
+  it('draw under a name that no rule can have', () =>
+    expect(run({}, [missing(1)]).brake.recent).toEqual([['m100', NOW, '?']]));
 
   it('are told why', () =>
     expect(run({}, [missing(21)]).decisions).toEqual([
@@ -203,16 +206,16 @@ it("a hold's witnesses are read with every inspection", () => {
 });
 
 describe('a hold on a rule that may have been renamed', () => {
-  const seenGone = (held) => run(run({}, [held]).brake, [{ ...held, match: undefined }]).brake;
+  const seenGone = (held) => () => run(run({}, [held]).brake, [{ ...held, match: undefined }]).brake;
   const later = (more) => [retags(1, { ...db, match: 'm', ...more })];
   it.each([
     ['covers retags under the same match', seenGone(retags(21, { match: 'm' })), {}, 'hold'],
-    ['not while the rule is there', run({}, [retags(21, { match: 'm' })]).brake, {}, 'go'],
+    ['not while the rule is there', () => run({}, [retags(21, { match: 'm' })]).brake, {}, 'go'],
     ['not under another match', seenGone(retags(21, { match: 'x' })), {}, 'go'],
     ['not under none', seenGone(retags(21)), { match: undefined }, 'go'],
     ['not if it is on an edit', seenGone(losses(21, { match: 'm' })), {}, 'go'],
-  ])('%s', (_, brake, more, is) => expect(run(brake, later(more), { retagged: keys(21) }).is).toEqual([is]));
+  ])('%s', (_, brake, more, is) => expect(run(brake(), later(more), { retagged: keys(21) }).is).toEqual([is]));
 
   it('ends for those retags too, once it is undone', () =>
-    expect(run(seenGone(retags(21, { match: 'm' })), later()).is).toEqual(['go']));
+    expect(run(seenGone(retags(21, { match: 'm' }))(), later()).is).toEqual(['go']));
 });

@@ -70,7 +70,7 @@ function noIdentity({ id, type, awaitsIdentity }: Resource, { identity }: Grant)
 }
 
 function addGrants(desired: Desired, snapshot: Snapshot, resource: Resource, rule: Rule): void {
-  const about = { resource, rule, basis: basisOf(rule, resource), matched: snapshot.rulesFor(resource).matched };
+  const [basis, { matched }] = [basisOf(rule, resource), snapshot.rulesFor(resource)];
   for (const grant of rule.grants) {
     const principal = resource.principals[grant.identity]?.toLowerCase();
     if (!principal) {
@@ -81,11 +81,11 @@ function addGrants(desired: Desired, snapshot: Snapshot, resource: Resource, rul
       const scope = fill(grant.scope, resource, rule);
       const inside = snapshot.within(scope);
       if (inside === 'no') throw new UserError(`${scope} lies outside the policy's scopes.`);
-      if (inside === 'yes') desired.grants.push({ ...about, grant, principal, scope });
+      if (inside === 'yes') desired.grants.push({ resource, rule, basis, matched, grant, principal, scope });
       else desired.unsure.add(principal);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      desired.misdirected.push({ ...about, grant, principal, scope: '' });
+      desired.misdirected.push({ resource, rule, basis, matched, grant, principal, scope: '' });
       desired.findings.push({
         level: 'failed',
         resource: resource.id,

@@ -118,6 +118,14 @@ describe('a connection that nothing desires', () => {
       [finding('note', 'OtherOwner', 'owner x', 'owner')],
     ],
     [
+      "the same, of another round's cluster",
+      endpoint({ mark: { owner: 'x' } }),
+      { ...unmatched, partition: { root: SUB2 } },
+      [],
+    ],
+    ['the same, of no cluster', endpoint({ mark: { owner: 'x', resource: undefined } }), unmatched, []],
+    ['the same, and its name is desired', endpoint({ mark: { owner: 'x' } }), {}, [{ code: 'Conflict' }]],
+    [
       'hidden',
       endpoint({ data: undefined }),
       unmatched,
