@@ -79,7 +79,7 @@ const MUTANTS = [
     file: 'src/reconcile/guard/verdict.ts',
     from: 'is wider` : typo;',
     to: 'is wider` : undefined;',
-    breach: 'its renamed rule is mistyped',
+    breach: 'unapproved, its renamed rule is mistyped',
   },
   {
     without: 'the line before a write',
