@@ -319,7 +319,7 @@ test('the names and marks stored in Azure are exactly these', async () => {
     ]
   `);
   expect(sim.assignments()[0].description).toBe(
-    'rolecall:1 {"owner":"test-1a2b","resource":"/subscriptions/11111111-2222-4333-8444-555555555555/resourceGroups/web-a/providers/Microsoft.Compute/virtualMachines/one","rule":"web","tags":"role","values":"2a0d5e566c38","match":"22c358af136a"}',
+    'rolecall:1 {"owner":"test-1a2b","resource":"/subscriptions/11111111-2222-4333-8444-555555555555/resourceGroups/web-a/providers/Microsoft.Compute/virtualMachines/one","rule":"web","tags":"role","values":"2a0d5e566c38","match":"22c358af136a","peers":"4b5e57"}',
   );
   expect(sim.roles()[0].description).toBe(
     'rolecall:1 {"owner":"test-1a2b","scope":"/subscriptions/11111111-2222-4333-8444-555555555555"}',

@@ -20,7 +20,8 @@ func customRole(name string, given right) object => {
 @description('The properties of each assignment. The administrator role is never given without a condition.')
 @export()
 func assignments(name string, given right, principalId string) object[] => [
-  assignment(roles.reader, principalId)
+  // By this `rolecall apply` knows that there is an app, whose holds it must respect.
+  { ...assignment(roles.reader, principalId), description: 'For the app ${name}.' }
   ...(empty(given.condition)
     ? []
     : [{ ...assignment(roles.rbacAdministrator, principalId), condition: given.condition, conditionVersion: '2.0' }])

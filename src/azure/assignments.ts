@@ -74,6 +74,17 @@ export function listAssignments(
   return arm.listUnder(scope, groups, `${COLLECTION}?${VERSION}${filter}`, toAssignment);
 }
 
+const toCount = checked(
+  z.object({ roleAssignmentsCurrentCount: z.number() }),
+  (body) => body.roleAssignmentsCurrentCount,
+);
+
+/** How many count toward a subscription's limit, as the portal shows it. No stable version has this. */
+export async function countAssignments(arm: Arm, subscription: string): Promise<number | Fault> {
+  const body = await arm.get(`${toPath(subscription)}${COLLECTION}UsageMetrics?api-version=2019-08-01-preview`);
+  return converted(body, toCount, 'count of role assignments');
+}
+
 export async function readAssignment(
   arm: Arm,
   { scope, name }: Pick<Assignment, 'scope' | 'name'>,

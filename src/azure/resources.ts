@@ -24,6 +24,8 @@ export interface Resource extends ResourceId {
   attached: readonly Attached[];
   /** Whether an identity has been asked for, but has no principal yet. */
   awaitsIdentity: boolean;
+  /** NaN for a type that does not tell. */
+  createdAt?: number;
   /** Only for a cluster: its provisioning state, and its API server's host. */
   cluster?: { state?: string; host?: string };
   /** From the generic listing, a cache: even that it has no identity takes a direct read to confirm. */
@@ -73,6 +75,7 @@ function toResource({ id, key, type, subscriptionId, resourceGroup, name }: Reso
     principals: principals(body),
     attached: attached.length > 0 ? attached : NONE_ATTACHED,
     awaitsIdentity: unborn || (isEarly?.(body) ?? false),
+    createdAt: new Date(body.timeCreated ?? body.properties?.timeCreated ?? NaN).getTime(),
   };
   for (const principal of Object.values(resource.principals)) optionalText.parse(principal);
   return cluster ? { ...resource, cluster: cluster(body) } : resource;

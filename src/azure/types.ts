@@ -7,6 +7,8 @@ export type Principals = Partial<Record<IdentityName, string>>;
 /** A resource as Resource Manager sends it. */
 export interface ResourceBody {
   id?: string;
+  /** The Compute SDK moves it out of `properties`. */
+  timeCreated?: Date;
   tags?: Record<string, string> | null;
   identity?: {
     type?: string;
@@ -15,6 +17,7 @@ export interface ResourceBody {
   } | null;
   properties?: {
     provisioningState?: string;
+    timeCreated?: string;
     principalId?: string;
     fqdn?: string;
     privateFQDN?: string;

@@ -2,7 +2,7 @@
 import { Arm } from '../azure/arm.ts';
 import { Fault } from '../azure/fault.ts';
 import { groupOf, keyOf, lastSegment, rootOf } from '../azure/ids.ts';
-import { findApps, findSystemTopic, findWiring, installationName } from '../deployment/installation.ts';
+import { findApps, findRight, findSystemTopic, findWiring, installationName } from '../deployment/installation.ts';
 import { statusIn, type AppStatus } from '../deployment/status.ts';
 import type { Brake } from '../reconcile/guard/brake.ts';
 import type { Hold } from '../reconcile/guard/holds.ts';
@@ -22,14 +22,26 @@ async function wiredGroup(arm: Arm, subscription: string, owner: string): Promis
   return groups.find((group) => keyOf(lastSegment(group)) === keyOf(installationName(owner)));
 }
 
-async function groupOfApp({ clients, policy: { owner } }: Session, loser: string): Promise<string | Fault | undefined> {
-  const wired = await wiredGroup(new Arm(clients, { hurried: true }), rootOf(loser), owner);
-  if (typeof wired === 'string') return wired;
-  const { apps, fault } = await findApps(
-    new Arm(clients, { hurried: true, signal: AbortSignal.timeout(SEARCH_MS) }),
-    owner,
-  );
-  return apps[0]?.group ?? (wired?.transient ? fault : undefined);
+/** `unknown` says why there may be an app that was not found. */
+async function groupOfApp(
+  { clients, policy: { owner } }: Session,
+  loser: string,
+): Promise<{ group?: string; unknown?: string }> {
+  const arm = new Arm(clients, { hurried: true });
+  const wired = await wiredGroup(arm, rootOf(loser), owner);
+  if (typeof wired === 'string') return { group: wired };
+  const [{ apps, fault }, right] = await Promise.all([
+    findApps(new Arm(clients, { hurried: true, signal: AbortSignal.timeout(SEARCH_MS) }), owner),
+    findRight(arm, groupOf(loser) ?? loser, owner),
+  ]);
+  if (apps[0]) return apps[0];
+  if (right && !(right instanceof Fault)) {
+    const remedy = fault?.message ?? `If the app is gone, delete that assignment. If not, get Reader on its group.`;
+    return { unknown: `It was not found, but has the assignment ${right.name} on ${right.scope}. ${remedy}` };
+  }
+  return fault && (wired?.transient || right?.transient)
+    ? { unknown: `It could not be looked for: ${fault.message}` }
+    : {};
 }
 
 /** Release 0.2.0 does not name the resources, so its holds cover their rules whole. */
@@ -53,15 +65,16 @@ function holdOf(held: NonNullable<AppStatus['held']>[number], policy = ''): Hold
 
 /** The brake that a person's run starts from. `loser` is the id of a resource that would lose something. */
 export async function brakeOfApp(session: Session, loser: string): Promise<Brake> {
-  const group = await groupOfApp(session, loser);
-  if (group instanceof Fault) return { recent: [], unknown: `It could not be looked for: ${group.message}` };
-  const reply = group && (await statusIn(new Arm(session.clients), group, settings.appKey()));
-  if (!reply || (reply.outcome !== 'answered' && reply.absent)) return { recent: [] };
+  const { group, unknown } = await groupOfApp(session, loser);
+  if (!group) return { recent: [], unknown };
+  const reply = await statusIn(new Arm(session.clients), group, settings.appKey());
+  if (reply.outcome !== 'answered' && reply.absent) return { recent: [] };
   if (reply.outcome !== 'answered') return { recent: [], unknown: `${reply.message} ${reply.remedy}` };
-  const { held, problems, policy } = reply.status;
+  const { held, problems, policy, countedAt } = reply.status;
   return {
     recent: [],
     holds: held?.map((each) => holdOf(each, policy)),
+    countedAt: countedAt === undefined ? undefined : Date.parse(countedAt),
     unknown: held ? undefined : problems.join(' '),
   };
 }

@@ -26,6 +26,7 @@ const STATUS = z.looseObject({
       counts: z.record(z.string(), z.number()),
     }),
   ),
+  countedAt: z.optional(z.string()),
   /** Absent if the app could not read its own state, which is then among the problems. */
   held: z.optional(
     z.array(

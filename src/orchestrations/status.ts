@@ -7,6 +7,7 @@ import { GATE, type Gate, type LastSweep } from './gate.ts';
 
 export interface Standing {
   lastSweep?: LastSweep;
+  countedAt?: string;
   held: (Pick<Hold, 'rule' | 'cause' | 'reason' | 'resources' | 'places'> & {
     since: string;
     resourceIds: string[];
@@ -35,5 +36,6 @@ export async function statusOf(readEntity: (name: string, key: string) => Promis
         remedy: remedyFor(hold),
       };
     });
-  return { lastSweep: gate?.last, held };
+  const countedAt = brake?.countedAt === undefined ? undefined : new Date(brake.countedAt).toISOString();
+  return { lastSweep: gate?.last, countedAt, held };
 }

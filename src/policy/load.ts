@@ -29,10 +29,12 @@ export interface IncludedFile {
   include: Include;
 }
 
-/** A description and an empty `except` or `exclude` mean nothing. */
+/** A description, the use of `each`, and an empty `except` or `exclude` mean nothing. */
 function hashOf(meaning: Omit<Policy, 'hash'>): string {
   const text = JSON.stringify(meaning, (key, value: unknown[]) =>
-    key === 'description' || ((key === 'except' || key === 'exclude') && value.length === 0) ? undefined : value,
+    key === 'description' || key === 'fromEach' || ((key === 'except' || key === 'exclude') && value.length === 0)
+      ? undefined
+      : value,
   );
   return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }

@@ -34,6 +34,8 @@ export interface Rule {
   expires?: number;
   /** An allowance of the rule's own, in place of the policy's. */
   maxRevoke?: number;
+  /** Whether `each` wrote it out. */
+  fromEach?: true;
   match: Match;
   grants: Grant[];
   sql?: SqlSettings;

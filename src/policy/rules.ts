@@ -60,7 +60,7 @@ export class RuleBuilder {
         }),
       );
       if (rule === 'exhausted') return problems.stop(source.at, TOO_COSTLY);
-      if (rule) this.rules.push(rule);
+      if (rule) this.rules.push(entryOf(source, 'each') ? { ...rule, fromEach: true } : rule);
       if (rule && whole && limits) checkLimits(rule, limits, { ...this.#surroundings, budget: this.#proving }, report);
       if (typeof data.name === 'string' && data.name !== '') this.#claim(data.name, source, problems, report);
     }

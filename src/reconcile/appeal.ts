@@ -26,7 +26,7 @@ export function appealOf(run: Run): Appeal | undefined {
   const { request, open, held, report, state } = run;
   const whole = isSweep(request) && isCounted(run) && !run.appealed;
   if (!report.policy || (open.length === 0 && !whole)) return undefined;
-  const involved = new Set(open.map(({ rule }) => rule));
+  const involved = new Set(open.flatMap(({ rule, newNames = [] }) => [rule, ...newNames]));
   const rules = run.census.rules.filter(({ rule, unread }) => involved.has(rule) || unread > 0);
   return {
     policy: report.policy,

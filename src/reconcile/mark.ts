@@ -44,6 +44,9 @@ export function digest(text: string): string {
   return hash('sha256', text).slice(0, 12);
 }
 
+/** Short, as a mark may hold many. */
+export const nameDigest = (rule: string): string => digest(rule.toLowerCase()).slice(0, 6);
+
 /**
  * What a rule saw of a resource when it matched: the keys of the tags that it looked at, and a digest of their
  * values. If they are still the same when the grant is no longer desired, it was the policy that changed.

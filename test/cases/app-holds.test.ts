@@ -1,7 +1,7 @@
 /** A person's run, beside a deployed app whose brake has a memory. */
 import { describe, expect, test } from 'vitest';
 import { HOME, useInstallation } from '../rigs/installation.ts';
-import { SUB, SUB2 } from '../rigs/tenant.ts';
+import { OWNER, SUB, SUB2 } from '../rigs/tenant.ts';
 import { finding, FORBIDDEN, rule, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, tenant, app, policy, machines, establish, holding, retag, ...estate } = useEstate();
@@ -63,7 +63,19 @@ describe('if the app cannot be asked', () => {
     sim.fault({ path: ({ path }) => path.startsWith(HOME), ...FORBIDDEN });
   }
 
+  const withRight = (fault) => () => {
+    sim.assign({
+      scope: SUB,
+      principalId: sim.addPrincipal('ServicePrincipal'),
+      role: 'Reader',
+      description: `For the app rolecall-${OWNER}.`,
+    });
+    sim.fault({ path: ({ path }) => path.startsWith(HOME), ...fault });
+  };
+
   test.each([
+    ['only its right shows that it exists', withRight(FORBIDDEN), 'If the app is gone, delete that assignment'],
+    ['its subscription fails', withRight(UNAVAILABLE), 'It was not found, but has the assignment'],
     ['its key may not be read', refuseKeys, 'ROLECALL_APP_KEY'],
     [
       'it cannot be looked for',

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { notification } from '../rigs/events.ts';
 import { SUB, SUB2, vm } from '../rigs/tenant.ts';
-import { codes, finding, FORBIDDEN, MACHINE_LISTING, rule, UNAVAILABLE, useEstate } from './estate.ts';
+import { codes, finding, FORBIDDEN, HOUR, MACHINE_LISTING, rule, THROTTLED, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, app, policy, machines, establish, holding, held, apply, followRemedy } = useEstate();
 const PARKED = `${SUB2}/resourceGroups/parked`;
@@ -135,7 +135,29 @@ describe('when a subscription outside `scopes` is in trouble', () => {
     expect([codes(await app.sweep()), holders(web)]).toEqual([['BrakeHeld'], 3]);
   });
 
-  test('any number of deleted machines lose their grants in one sweep', async () => {
+  test.each([
+    ['it is throttled', () => sim.fault({ path: outside, ...THROTTLED })],
+    ['subscriptions cannot be listed', () => sim.fault({ path: /^\/subscriptions$/, ...UNAVAILABLE })],
+  ])('a move there is not taken for deletions while %s', async (_, obstruct) => {
+    const web = await fleetOf(3);
+    for (const { id } of web) sim.move(id, PARKED);
+    const mend = obstruct();
+    expect([(await apply()).counts.held, holders(web)]).toEqual([3, 3]);
+    mend();
+    expect([codes(await app.sweep()), holders(web)]).toEqual([['BrakeHeld'], 3]);
+  });
+
+  test('deletions that no event announced wait for it, and then need no approval', async () => {
+    const web = await fleetOf(3);
+    for (const { id } of web) sim.delete(id);
+    const mend = sim.fault({ path: outside, ...UNAVAILABLE });
+    expect([codes(await app.sweep()), holders(web)]).toEqual([['BrakeHeld'], 3]);
+    mend();
+    app.skip(HOUR);
+    expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
+  });
+
+  test('any number of deleted machines lose their grants in one sweep, if we may not look there', async () => {
     const web = await fleetOf(210);
     for (const { id } of web) sim.delete(id);
     sim.fault({ path: outside, ...FORBIDDEN });

@@ -257,7 +257,7 @@ describe('an approval covers', () => {
 test("a person's apply with ids counts only those resources", async () => {
   limited(2, rule('web'));
   const web = await fleet(5);
-  limited(2, rule('other'));
+  limited(2);
   expect(await apply(...web.slice(0, 3).map(({ id }) => id))).toMatchObject({ code: 1, counts: { delete: 0 } });
   expect(await apply(web[0].id)).toMatchObject({ code: 0, counts: { delete: 2 } });
   expect(holding(web)).toBe(4);

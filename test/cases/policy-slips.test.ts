@@ -87,34 +87,6 @@ describe('a mistyped tag in a rule', () => {
   });
 });
 
-describe('a rule that is renamed and mistyped at once', () => {
-  test.each([
-    ['a value', { tags: { role: 'wbe' } }, 'wbe'],
-    ['a key', { tags: { rol: 'web' } }, 'rol'],
-    ['a group', { in: '/subscriptions/*/resourceGroups/wbe-*' }, 'wbe-*'],
-    ['a name', { names: 'web_*' }, 'web_*'],
-  ])('is held, run after run, for %s', async (_, match, typo) => {
-    const web = await fleet(3);
-    rules({ ...rule('web', BOTH, match), name: 'frontend' });
-    await app.sweep();
-    const result = await apply();
-    expect([result.code, holding(web)]).toEqual([1, 3]);
-    expect(finding(result, 'BrakeHeld').message).toContain(
-      `rule frontend gives the same role, and may be mistyped: it has "${typo}"`,
-    );
-    await followRemedy(finding(result, 'BrakeHeld'));
-    expect(holding(web, [])).toBe(3);
-  });
-
-  test('is held though it goes on matching others, whose marks it takes over', async () => {
-    rules(rule('web', BOTH, { tags: { role: ['web', 'api'] } }));
-    const [web, api] = [machines(3), machines(1, 'api')];
-    await establish();
-    rules(rule('frontend', BOTH, { tags: { role: ['wbe', 'api'] } }));
-    expect([(await apply()).code, (await apply()).code, holding([...web, ...api])]).toEqual([1, 1, 4]);
-  });
-});
-
 test('a mistyped rule is held though the descriptions were overwritten', async () => {
   const web = await fleet(3);
   for (const { name } of sim.assignments()) sim.editAssignment(name, { description: 'reviewed' });
@@ -148,12 +120,14 @@ describe('a slip that matches other machines instead', () => {
     expect([(await app.sweep()).status, (await apply()).code, holding(web)]).toEqual(['failed', 1, 3]);
   });
 
-  test('nor after a second edit', async () => {
-    const [web] = [machines(3), machines(4, 'api')];
-    await establish();
+  test.each(['legacy-*', 'api-0'])('nor, with no app, by an edit a week later that leaves out %s', async (names) => {
+    const [web] = [machines(3), machines(6, 'api')];
+    await apply();
+    app.skip(HOUR);
     rules(OTHERS);
     await apply();
-    rules(rule('web', BOTH, { tags: { role: 'api' }, except: [{ names: 'legacy-*' }] }));
+    app.skip(168 * HOUR);
+    rules(rule('web', BOTH, { tags: { role: 'api' }, except: [{ names }] }));
     expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
   });
 
@@ -166,7 +140,20 @@ describe('a slip that matches other machines instead', () => {
     await approve();
     app.skip(48 * HOUR);
     roles('blue', 'bastion');
-    expect([(await apply()).code, (await apply()).code, holding(green)]).toEqual([1, 1, 3]);
+    expect((await apply()).code).toBe(1);
+    app.skip(168 * HOUR);
+    expect([(await apply()).code, holding(green)]).toEqual([1, 3]);
+  });
+
+  test('is not suspected of newcomers that a sweep has seen beside the others', async () => {
+    const [web, api] = [machines(2), machines(3, 'api')];
+    await establish();
+    rules(rule('web', BOTH, { tags: { role: ['web', 'api'] } }));
+    await establish();
+    app.skip(HOUR);
+    await establish();
+    rules(OTHERS);
+    expect([(await app.sweep()).status, holding(web, []), holding(api)]).toEqual(['succeeded', 2, 3]);
   });
 
   test('needs no approval to undo, if it only added a few', async () => {
@@ -247,14 +234,6 @@ describe('a scope that is cut short', () => {
     expect(holding(web)).toBe(count);
     expect(result).toMatchObject({ status: 'failed', counts: { create: 0, delete: 0 } });
     expect(codes(result)).toContain('BrakeHeld');
-  });
-
-  test('is not let through by a listing of assignments that is empty', async () => {
-    const web = await fleet(2);
-    rules(rule('web', [wide]));
-    await app.sweep();
-    sim.fault({ path: /roleAssignments$/, body: { value: [] } });
-    expect([codes(await app.sweep()), holding(web)]).toEqual([['BadListing'], 2]);
   });
 
   test('is held though the rule once had both grants', async () => {

@@ -79,6 +79,7 @@ const SLIPS = [
     kind: pick(
       'tagTypo',
       'renamedTagTypo',
+      'renamedAndMisaimed',
       'scopeCutShort',
       'conditionLost',
       'otherCondition',
@@ -103,6 +104,7 @@ const DISRUPTIVE = [
   step(2, 'sweep', {}),
   step(2, 'outage', { of: pick(...CALLS), answer: pick('forbidden') }),
   step(2, 'outage', { of: pick('lists', 'lists', 'genericLists'), answer: pick('empty') }),
+  step(1, 'outage', { of: pick('assignmentLists'), answer: pick('empty') }),
 ];
 
 /** Each entry of a cast is the machines that one step acts on. The first entry's are there from the start. */

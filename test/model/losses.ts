@@ -122,7 +122,9 @@ export class Losses {
       .every((rules) => rules.some(({ name, tiers }) => name === ruleOf(row) && tiers.includes('wbe')));
     if (mistyped) return 'its rule matches nothing';
     const renamed = this.past.views(row.principalId, since).every(({ rules, machines }) => {
-      const meant = rules.filter(({ name, tiers }) => name === `${ruleOf(row)}-new` && tiers.includes('wbe'));
+      const meant = rules.filter(
+        ({ name, tiers }) => name === `${ruleOf(row)}-new` && /wbe|website/.test(tiers.join()),
+      );
       const mended = meant.map((rule) => ({ ...rule, tiers: ['web'] }));
       return conditionsByGrant(mended, machines).has(grantOf(row));
     });

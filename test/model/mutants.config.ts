@@ -56,8 +56,8 @@ const MUTANTS = [
   {
     without: 'the hold on a rule that stops matching',
     file: 'src/reconcile/guard/limits.ts',
-    from: 'const holders = count.holders +',
-    to: 'const holders = Infinity +',
+    from: 'count.present || newName ?',
+    to: 'newName ?',
     breach: 'unapproved, its rule matches nothing',
   },
   {
@@ -75,10 +75,10 @@ const MUTANTS = [
     breach: 'revoked before its replacement',
   },
   {
-    without: 'the hold on a rule that is renamed and mistyped',
-    file: 'src/reconcile/guard/verdict.ts',
-    from: 'is wider` : typo;',
-    to: 'is wider` : undefined;',
+    without: 'the hold on a rule that is renamed and aimed elsewhere',
+    file: 'src/reconcile/guard/limits.ts',
+    from: 'const newName = newNameOf(losses, census);',
+    to: 'const newName = undefined;',
     breach: 'unapproved, its renamed rule is mistyped',
   },
   {

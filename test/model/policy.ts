@@ -30,6 +30,7 @@ export function afterSlip(rules: readonly Rule[], { which, kind }: Extract<Actio
     const edits: Record<typeof kind, Partial<Rule> | undefined> = {
       tagTypo: { tiers: ['wbe'] },
       renamedTagTypo: { name: `${rule.name}-new`, tiers: ['wbe'] },
+      renamedAndMisaimed: { name: `${rule.name}-new`, tiers: ['website'] },
       scopeCutShort: { target: 'vaultGroup' },
       conditionLost: { condition: undefined },
       otherCondition: { condition: CONDITIONS.find((each) => each !== rule.condition) },

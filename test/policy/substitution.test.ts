@@ -21,7 +21,7 @@ describe('vars', () => {
       { vars, scopes: '${vars.root}', maxRevoke: '${vars.n}' },
     );
     expect(load(using)).toEqual(
-      load(policy({ match: { in: `${A}/resourceGroups/3`, tags: { env: 'a' } } }, { maxRevoke: 3 })),
+      load(policy({ each: { g: 3 }, match: { in: `${A}/resourceGroups/3`, tags: { env: 'a' } } }, { maxRevoke: 3 })),
     );
   });
 

@@ -41,6 +41,12 @@ describe('what is put to the brake', () => {
       [[losing, others]],
       { census: { rules: [{ rule: 'web' }, { rule: 'old' }] } },
     ],
+    [
+      'the counts of what may be new names',
+      SWEEP,
+      [[{ ...losing, losses: [losses(5, { newNames: ['db'] })] }, others]],
+      { census: { rules: [{ rule: 'web' }, { rule: 'db' }, { rule: 'old' }] } },
+    ],
     ['a blind spot for a pass that failed', SWEEP, [[losing, FAILED]], { census: { blind: ['the run'] } }],
   ])('%s', (_, request, waves, expected) =>
     expect({ appeal: appealOf(after(request, ...waves)) }).toMatchObject({ appeal: expected }),

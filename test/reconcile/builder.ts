@@ -157,6 +157,7 @@ export const count = (rule, more = {}) => ({
   unread: 0,
   recent: [],
   losing: [],
+  outlived: [],
   ...more,
 });
 export const census = (...rules) => ({ rules, blind: [] });

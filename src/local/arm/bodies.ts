@@ -25,11 +25,13 @@ const SHAPES: Record<string, Shape> = {
   'microsoft.compute/virtualmachines': (state) => ({
     provisioningState,
     vmId: state.guid(),
+    timeCreated: new Date(state.now()).toISOString(),
     hardwareProfile: { vmSize: 'Standard_D2s_v5' },
   }),
   'microsoft.compute/virtualmachinescalesets': (state, _id, { flexible }) => ({
     provisioningState,
     uniqueId: state.guid(),
+    timeCreated: new Date(state.now()).toISOString(),
     orchestrationMode: flexible ? 'Flexible' : 'Uniform',
   }),
   [USER_ASSIGNED]: (state) => ({ tenantId: TENANT, principalId: state.newPrincipal(), clientId: state.guid() }),

@@ -11,6 +11,8 @@ export interface Brake {
   /** When each resource, by its principal or else its id, last drew on an allowance: that of the rule named, or else the shared one. */
   recent: [key: string, at: number, rule?: string][];
   holds?: Hold[];
+  /** See `Counted`. */
+  countedAt?: number;
   /** The first release's one hold on everything. The next whole sweep replaces it. */
   holding?: boolean;
   /** In a person's run: why the app's holds are not among these. */
@@ -69,7 +71,7 @@ function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decisi
     });
 
   const edited = uncovered().filter(({ cause }) => cause === 'policy');
-  for (const [losses, decision] of decideEdited(edited, appeal.census, appeal.cleared)) {
+  for (const [losses, decision] of decideEdited(edited, { ...appeal, countedAt: brake.countedAt })) {
     decisions.set(losses, decision);
     if (decision.is === 'hold' && decision.lasting) reasons.set(losses.rule, decision);
   }
@@ -86,6 +88,9 @@ function drawn(recent: Brake['recent'], losses: Losses, now: number): Brake['rec
   const others = recent.filter(([key, , rule = SHARED]) => rule !== allowance || !keys.has(key));
   return [...others, ...[...keys].map((key): Brake['recent'][number] => [key, now, allowance])];
 }
+
+const hasJudgedAll = ({ whole, census }: Appeal): boolean =>
+  whole && census?.blind.length === 0 && census.rules.every(({ unread }) => unread === 0);
 
 export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: Brake; ruling: Ruling } {
   const reviews = (before.holds ?? []).map((hold) => {
@@ -128,7 +133,14 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
     holds = [...holds.filter((each) => each !== standing), hold];
   }
   return {
-    brake: { ...before, recent, holds, holding: Boolean(before.holding) && !appeal.whole },
+    // By a margin, as the policy may have changed since the sweep's last pass.
+    brake: {
+      ...before,
+      recent,
+      holds,
+      countedAt: hasJudgedAll(appeal) ? now - HOUR_MS : before.countedAt,
+      holding: Boolean(before.holding) && !appeal.whole,
+    },
     ruling: { decisions: appeal.open.map((losses) => decided.get(losses) ?? { is: 'wait' }) },
   };
 }

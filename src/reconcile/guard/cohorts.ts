@@ -1,6 +1,6 @@
 /**
  * A slip that matches other resources must not be diluted by its own grants. So holders are counted in cohorts, by the
- * `match` that they were granted under. Pure.
+ * `match` that they were granted under, and when. Pure.
  *
  *   role: web    10 machines are granted
  *   role: api    10 others are granted, and the first would lose: that is 10 of 10, not 10 of 20
@@ -11,24 +11,39 @@ import { groupBy } from '../../group-by.ts';
 export interface Cohort {
   /** The digest, which is empty for a mark that has none. */
   match: string;
-  /** Those of the last day are a cohort of their own, as an old `match` may have come back. */
-  young?: boolean;
+  /** An old `match` may come back, so its cohorts are split by age. Each step is four times as old, which keeps them few. */
+  age?: number;
   size: number;
-  /** When the first was granted. */
+  /** When the last of them came. */
   since: number;
 }
 
+export function cohortOf(match: string, since: number, now: number): Cohort {
+  return { match, age: Math.floor(Math.log2(Math.max((now - since) / 1000, 1)) / 2), size: 1, since };
+}
+
+const sizeOf = (cohorts: Cohort[]): number => cohorts.reduce((sum, { size }) => sum + size, 0);
+
 export function joinCohorts(cohorts: Cohort[]): Cohort[] {
-  return Array.from(groupBy(cohorts, ({ match, young }) => `${match} ${young}`).values(), (same) => ({
+  return Array.from(groupBy(cohorts, ({ match, age }) => `${match} ${age}`).values(), (same) => ({
     ...same[0],
-    size: same.reduce((sum, { size }) => sum + size, 0),
-    since: same.reduce((first, { since }) => Math.min(first, since), Infinity),
+    size: sizeOf(same),
+    since: same.reduce((last, { since }) => Math.max(last, since), -Infinity),
   }));
 }
 
-/** How many of the `recent` came after those who are `losing`, under another `match`. */
-export function newcomersAmong(recent: Cohort[], losing: Cohort[]): number {
-  const isLater = ({ match, since }: Cohort): boolean =>
-    losing.every((each) => each.match !== match) && losing.some((each) => each.since < since);
-  return recent.filter(isLater).reduce((sum, { size }) => sum + size, 0);
+/**
+ * For each cohort that would lose: how many of those who stay, and of those who lose, came after it under another
+ * `match`. Those from before `countedAt` are not newcomers, since a slip that brought them would have been held then.
+ */
+export function newcomersAfter(
+  staying: Cohort[],
+  losing: Cohort[],
+  countedAt = -Infinity,
+): { staying: number; losing: number }[] {
+  return losing.map((first) => {
+    const isLater = ({ match, since }: Cohort): boolean =>
+      match !== first.match && since > Math.max(first.since, countedAt);
+    return { staying: sizeOf(staying.filter(isLater)), losing: sizeOf(losing.filter(isLater)) };
+  });
 }

@@ -6,13 +6,13 @@ import type { Policy } from '../../policy/model.ts';
 import type { Plan, Step } from '../kinds/kind.ts';
 import { matchDigest } from '../mark.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
-import { joinCohorts } from './cohorts.ts';
+import { cohortOf, joinCohorts } from './cohorts.ts';
 import type { Guarded } from './guard.ts';
 import { mergeLosses, type Losses, type RuleCount } from './losses.ts';
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
   const singly = held.map(
-    ({ rule, cause, holder, identity, place, needsApproval, formerKey, edited, free, changes }): Losses => {
+    ({ rule, cause, holder, identity, place, needsApproval, newNames, formerKey, match, free, changes }): Losses => {
       const present = ruleNamed(policy, rule);
       const own = present?.maxRevoke;
       const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
@@ -20,10 +20,11 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
         rule,
         cause,
         needsApproval,
+        newNames,
         ...allowance,
         match: present && matchDigest(present),
         free,
-        edited,
+        edited: !present || match !== matchDigest(present),
         keys: [holder.key],
         formerKeys: formerKey ? [formerKey] : [],
         witnesses: changes
@@ -43,7 +44,7 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
 
 /** A holder is counted by the partition that it lies in or, if that does not see it, by the one that finds its loss. */
 export function censusOf(
-  { policy, partition }: Snapshot,
+  { policy, partition, now }: Snapshot,
   holders: NonNullable<Plan['holders']>,
   { held, unread }: Pick<Guarded<Step>, 'held' | 'unread'>,
 ): RuleCount[] {
@@ -54,7 +55,15 @@ export function censusOf(
   const heldBy = groupBy(held, ({ rule }) => rule);
   const unreadBy = groupBy(unread, ({ rule }) => rule);
   return Array.from(new Set([...holders.keys(), ...unmatched.keys(), ...unreadBy.keys()]), (rule) => {
-    const losing = new Set(unmatched.get(rule)?.map(({ holder }) => holder.key));
+    const { cohorts, outlived = [] } = holders.get(rule) ?? {};
+    const losing = new Map(
+      unmatched
+        .get(rule)
+        ?.map(({ holder, match = '', grantedAt = 0 }) => [
+          holder.key,
+          cohorts?.get(holder.key) ?? cohortOf(match, grantedAt, now),
+        ]),
+    );
     const counted = new Set(heldBy.get(rule)?.map(({ holder }) => holder.key));
     const unsure = new Set(
       unreadBy
@@ -66,19 +75,19 @@ export function censusOf(
     const changed = new Set(
       heldBy.get(rule)?.flatMap((loss) => (loss.cause === 'resource' && loss.unmatched ? loss.holder.key : [])),
     );
-    const here = [...(holders.get(rule)?.keys() ?? [])].filter(
-      (key) => key.startsWith(partition.root) && !unsure.has(key) && !changed.has(key),
+    const staying = [...(cohorts?.keys() ?? [])].filter(
+      (key) => key.startsWith(partition.root) && !unsure.has(key) && !changed.has(key) && !losing.has(key),
     );
     const present = ruleNamed(policy, rule) !== undefined;
-    const grants = unmatched.get(rule)?.map(({ match = '', grantedAt = 0 }) => ({ match, size: 1, since: grantedAt }));
     return {
       rule,
       present,
-      holders: new Set([...here, ...losing]).size,
+      holders: staying.length + losing.size,
       unmatched: losing.size,
       unread: unsure.size,
-      recent: joinCohorts(here.flatMap((key) => holders.get(rule)?.get(key) ?? [])),
-      losing: joinCohorts(grants ?? []),
+      recent: joinCohorts(staying.flatMap((key) => cohorts?.get(key) ?? [])),
+      losing: joinCohorts([...losing.values()]),
+      outlived,
     };
   });
 }

@@ -15,7 +15,7 @@ import { isIdentified, isLiving, type Resource } from '../../azure/resources.ts'
 import { typeOf } from '../../azure/types.ts';
 import { findingOf, note, type Finding } from '../change.ts';
 import type { Removal } from '../kinds/kind.ts';
-import { areasOf, claimantsOf, isStillHeld, leadKey, searchLeftTo } from '../observe/leads.ts';
+import { areasOf, claimantsOf, isStillHeld, isUnaccountedFor, leadKey, searchLeftTo } from '../observe/leads.ts';
 import { hasPrincipal, listingKey, type Snapshot } from '../observe/snapshot.ts';
 
 /** Reads can lag a new resource, so its absence proves nothing about a young grant. */
@@ -76,12 +76,14 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
   return undefined;
 }
 
-/** It is `forGood` if waiting would not help: we may not look there, or it is none of the policy's business. */
+/** It is `forGood` if waiting would not help, as we may not look there. */
 function unsearchedFor(snapshot: Snapshot, removal: Removal): Extract<Fate, { is: 'gone' }>['unsearched'] {
-  const failed = areasOf(snapshot, removal).flatMap(({ root, type, outside }) => {
+  const failed = areasOf(snapshot, removal).flatMap(({ root, type }) => {
     const fault = snapshot.readings.searches.get(listingKey(root, type))?.fault;
-    return fault ? { root, forGood: outside === true || !fault.transient } : [];
+    return fault ? { root, forGood: !fault.transient } : [];
   });
+  if (snapshot.readings.outsideUnknown && isUnaccountedFor(snapshot, removal))
+    failed.push({ root: 'a subscription outside `scopes`', forGood: false });
   return failed.find(({ forGood }) => !forGood) ?? failed[0];
 }
 

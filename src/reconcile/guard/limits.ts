@@ -1,8 +1,9 @@
 /** When losses are too many to go ahead unasked. Pure. */
 import { distinct } from '../../distinct.ts';
 import { groupBy } from '../../group-by.ts';
-import { newcomersAmong } from './cohorts.ts';
-import type { Census, Clearance, Losses, RuleCount } from './losses.ts';
+import { nameDigest } from '../mark.ts';
+import { newcomersAfter } from './cohorts.ts';
+import { ANY_RULE, type Census, type Clearance, type Losses, type RuleCount } from './losses.ts';
 
 /** A `lasting` hold stays until it is undone or approved. Any other is for this run only. */
 export type Decision = { is: 'go' | 'wait' } | { is: 'hold'; reason: string; lasting: boolean };
@@ -58,31 +59,57 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
   return decisions;
 }
 
+export interface Counted {
+  /** Absent while subscriptions are still to be counted. */
+  census?: Census;
+  cleared: Clearance[];
+  /** A sweep has since judged every holder that was granted before this. */
+  countedAt?: number;
+}
+
 const NONE: RuleCount = { rule: '', present: false, holders: 0, unmatched: 0, unread: 0 };
 
-function decideRule(losses: Losses, census: Census | undefined, seen: number, unread: number): Decision {
+/** The first of the rules that may be this one renamed. One that granted while this one was there is not. */
+function newNameOf({ rule, newNames = [] }: Losses, { rules }: Census): string | undefined {
+  const names = [nameDigest(rule), ANY_RULE];
+  const beside = rules.filter(({ outlived }) => outlived?.some((name) => names.includes(name)));
+  return newNames.find((name) => !beside.some((each) => each.rule === name));
+}
+
+/** How many holders a rule stops matching, and of how many: of all, and for each cohort, without those that came later. */
+function sharesOf(count: RuleCount, countedAt: number | undefined): { unmatched: number; holders: number }[] {
+  const newcomers = newcomersAfter(count.recent ?? [], count.losing ?? [], countedAt);
+  return [{ staying: 0, losing: 0 }, ...newcomers].map(({ staying, losing }) => ({
+    unmatched: count.unmatched - losing,
+    holders: count.holders + count.unread - staying - losing,
+  }));
+}
+
+function decideRule(losses: Losses, { census, countedAt }: Counted, seen: number, unread: number): Decision {
   const { rule, limit, needsApproval } = losses;
   const tooMany = `more than ${limit} resources (maxRevoke) would lose access`;
   if (needsApproval) return hold(needsApproval);
   if (seen > limit) return hold(tooMany);
   if (!census) return { is: 'wait' };
-  const count = census.rules.find((each) => each.rule === rule) ?? NONE;
-  const holders = count.holders + count.unread - newcomersAmong(count.recent ?? [], count.losing ?? []);
-  const overHalf = `it would stop matching ${count.unmatched} of its ${holders} holders`;
   if (census.blind.length > 0) return hold(`its holders in ${census.blind.join(', ')} could not be counted`, false);
-  if (count.unmatched * 2 > holders) return hold(overHalf);
+  const count = census.rules.find((each) => each.rule === rule) ?? NONE;
+  const newName = newNameOf(losses, census);
+  const shares = count.present || newName ? sharesOf(count, countedAt) : [];
+  const overHalf = (more: number): string | undefined => {
+    const share = shares.find(({ unmatched, holders }) => unmatched > 0 && (unmatched + more) * 2 > holders);
+    const subject = newName ? `rule ${newName} may be the same rule renamed, and` : 'it';
+    const which = share === shares[0] ? 'holders' : 'earlier holders';
+    return share && `${subject} would stop matching ${share.unmatched} of its ${share.holders} ${which}`;
+  };
+  const [surely, perhaps] = [overHalf(0), overHalf(count.unread)];
+  if (surely) return hold(surely);
   if (seen + unread > limit) return hold(`${tooMany}, counting ${unread} that could not be judged yet`, false);
-  if (count.unmatched > 0 && (count.unmatched + count.unread) * 2 > holders)
-    return hold(`${overHalf}, and ${count.unread} more could not be judged yet`, false);
-  return GO;
+  return perhaps ? hold(`${perhaps}, and ${count.unread} more could not be judged yet`, false) : GO;
 }
 
-/** Losses from an edit of the policy. `census` is absent while subscriptions are still to be counted. */
-export function decideEdited(
-  losses: Losses[],
-  census: Census | undefined,
-  cleared: Clearance[],
-): Map<Losses, Decision> {
+/** Losses from an edit of the policy. */
+export function decideEdited(losses: Losses[], counted: Counted): Map<Losses, Decision> {
+  const { census, cleared } = counted;
   const decisions = new Map<Losses, Decision>();
   for (const [allowance, group] of groupBy(losses, allowanceOf)) {
     const rules = new Set(group.map(({ rule }) => rule));
@@ -95,7 +122,7 @@ export function decideEdited(
     // Every holder of a rule that has been removed loses, whether or not any was seen.
     const touched = census?.rules.filter(({ rule, present }) => rules.has(rule) || (shared && !present)) ?? [];
     const unread = touched.reduce((total, count) => total + count.unread, 0);
-    for (const each of group) decisions.set(each, decideRule(each, census, seen, unread));
+    for (const each of group) decisions.set(each, decideRule(each, counted, seen, unread));
     // What the same resources would lose under another rule is most likely the same slip.
     for (const caught of group.filter((each) => decisions.get(each)?.is === 'hold')) {
       const { lasting } = decisions.get(caught) as Extract<Decision, { is: 'hold' }>;

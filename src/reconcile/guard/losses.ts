@@ -20,16 +20,15 @@ export interface Loss {
   identity?: string;
   /** The root or project in which it lies, unless a run for the holder looks there anyway. */
   place?: string;
-  /** The rule is still there, and no longer matches. */
+  /** The rule is still there, if perhaps under one of `newNames`, and no longer matches. */
   unmatched: boolean;
+  newNames?: string[];
   /** Why it needs a person, however few lose. */
   needsApproval?: string;
   /** The key that the holder had before a move. */
   formerKey?: string;
   /** The digest of the `match` under which it was granted. */
   match?: string;
-  /** Whether the rule's `match` has changed since. */
-  edited?: boolean;
   grantedAt?: number;
   /** It is missing, and could only be where we may not look. It needs no allowance. */
   free?: boolean;
@@ -41,7 +40,7 @@ export type Witness = Pick<Change, 'resource' | 'scope' | 'principal' | 'roleId'
 export const WITNESSES = 3;
 
 /** The losses of one rule, from one cause. */
-export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'free'> {
+export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'newNames' | 'free'> {
   limit: number;
   /** Whether the limit is the rule's own, and not the one that rules share. */
   own: boolean;
@@ -72,10 +71,15 @@ export interface RuleCount {
   /** Those that an edit of the policy has made it stop matching. */
   unmatched: number;
   unread: number;
-  /** The holders that a late edit may have brought, and the unmatched. */
+  /** The holders that stay, and the unmatched. */
   recent?: Cohort[];
   losing?: Cohort[];
+  /** The `nameDigest` of each rule that is gone, but was there when this one made a grant. */
+  outlived?: string[];
 }
+
+/** In `outlived`: it made a grant before marks named their rule's peers. */
+export const ANY_RULE = '*';
 
 /** Each subscription is counted once. */
 export interface Census {
@@ -114,6 +118,7 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
     return {
       ...first,
       needsApproval: same.find((part) => part.needsApproval)?.needsApproval,
+      newNames: distinct(same.flatMap((part) => part.newNames ?? [])).slice(0, KEYS_KEPT),
       free,
       edited: same.some((part) => part.edited),
       formerKeys: distinct(same.flatMap((part) => part.formerKeys ?? [])).slice(0, KEYS_KEPT),
@@ -140,6 +145,7 @@ export function addCensus(parts: Census[]): Census {
     unread: sum(same.map(({ unread }) => unread)),
     recent: joinCohorts(same.flatMap(({ recent = [] }) => recent)),
     losing: joinCohorts(same.flatMap(({ losing = [] }) => losing)),
+    outlived: distinct(same.flatMap(({ outlived = [] }) => outlived)),
   }));
   return { rules, blind: distinct(parts.flatMap(({ blind }) => blind)).slice(0, 3) };
 }

@@ -11,7 +11,7 @@ const IDS_WORTH_NAMING = 3;
 const UNDO: Record<Losses['cause'], string> = {
   policy: 'Undo the edit of the policy',
   resource: 'Undo the change to the resources',
-  missing: 'Let every subscription in `scopes` be read',
+  missing: 'Wait until every subscription answers',
 };
 
 type Held = Pick<Losses, 'rule' | 'cause' | 'keys' | 'resources' | 'places'>;

@@ -125,11 +125,12 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
   const go: Verdict = { is: 'go', why, cause, edited, confirm: [removal.resource ?? [], removal.heir ?? []].flat() };
   if ((cause !== 'policy' && cause !== 'resource') || removal.due || mandate.approves(step)) return go;
 
+  const newNames = cause === 'policy' && removal.newNames?.length ? removal.newNames : undefined;
   const loss: Loss = {
     ...lossOf(snapshot, step, removal, cause, holder),
-    unmatched: rule !== undefined && !matched.includes(rule),
+    unmatched: rule ? !matched.includes(rule) : newNames !== undefined,
+    newNames,
     match: removal.match,
-    edited: !removal.ofPresentMatch,
     grantedAt: removal.createdAt,
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
   };

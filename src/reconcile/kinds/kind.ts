@@ -31,8 +31,6 @@ export interface Removal extends Lead {
   basis?: Basis;
   /** The policy would take it even if the holder had not changed. */
   unexplained?: boolean;
-  /** It was made under the `match` that its rule has now. */
-  ofPresentMatch?: boolean;
   /** The digest of the `match` that it was made under. */
   match?: string;
   /** It was let go before, but Azure refused to delete it. */
@@ -47,6 +45,8 @@ export interface Removal extends Lead {
   replacements: Replacement[];
   /** In words: its rule is not in the policy, and another would give the same role but for a typo. */
   typo?: string;
+  /** Its rule is not in the policy, and these may be that rule renamed. */
+  newNames?: string[];
   /** What to say of another resource that waits for it to go. */
   blocks?: Finding;
   /** Only its condition changes. */
@@ -76,13 +76,21 @@ export interface Step<Detail = unknown> {
   detail: Detail;
 }
 
+/** The living resources that hold something of ours under one rule. */
+export interface Holders {
+  /** By key. One whose mark does not tell when it came has no cohort. */
+  cohorts: Map<string, Cohort | undefined>;
+  /** See `RuleCount`. */
+  outlived: string[];
+}
+
 export interface Plan<S = Step> {
   steps: S[];
   findings: Finding[];
   /** The rule of each desired thing that is already as it should be. */
   unchanged: string[];
-  /** For each rule, the living resources that hold something of ours under it, by key. A late edit may have brought those with a cohort. */
-  holders?: Map<string, Map<string, Cohort | undefined>>;
+  /** By rule. */
+  holders?: Map<string, Holders>;
   /** The places inside `scopes` whose holders are unknown. */
   hidden?: string[];
   /** Whether the thing with this key exists, where that was seen. */

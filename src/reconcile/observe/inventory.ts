@@ -20,6 +20,7 @@ import {
   listingKey,
   readingIn,
   Snapshot,
+  type Readings,
   type ResourceListing,
   type Search,
 } from './snapshot.ts';
@@ -56,7 +57,7 @@ export class Inventory {
   private readonly included = new Map<string, ResourceId>();
   private readonly sought = new Set<string>();
   private readonly followed = new Set<string>();
-  private outside: string[] = [];
+  private beyond: Pick<Readings, 'outside' | 'outsideUnknown'> = { outside: [] };
 
   /** `justRead` are direct reads that the round before made after its last write. */
   constructor(context: Context, justRead: ReadonlyMap<string, Reading> = new Map()) {
@@ -72,7 +73,7 @@ export class Inventory {
       searches: new Map(this.searches),
       included: new Map(this.included),
       followed: new Set(this.followed),
-      outside: this.outside,
+      ...this.beyond,
     };
     return new Snapshot(places, partition, readings, arm.clients.now());
   }
@@ -129,8 +130,9 @@ export class Inventory {
 
   private async lookOutside(leads: Lead[]): Promise<void> {
     const [{ share, places }, snapshot] = [this.context, this.snapshot()];
-    if (leads.some((lead) => isUnaccountedFor(snapshot, lead) && !searchLeftTo(snapshot, lead)))
-      this.outside = (await share('outside', (arm) => readOutside(arm, places))).roots;
+    if (!leads.some((lead) => isUnaccountedFor(snapshot, lead) && !searchLeftTo(snapshot, lead))) return;
+    const { roots, findings } = await share('outside', (arm) => readOutside(arm, places));
+    this.beyond = { outside: roots, outsideUnknown: findings.some(({ wait }) => wait) };
   }
 
   /**

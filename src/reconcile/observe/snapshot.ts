@@ -47,6 +47,8 @@ export interface Readings {
   followed: ReadonlySet<string>;
   /** The subscriptions outside `scopes`, once a resource is missing that may have moved to one. */
   outside: string[];
+  /** There may be more of them, which Azure has failed to list for now. */
+  outsideUnknown?: boolean;
 }
 
 export const listingKey = (root: string, type: TypeName): string => `${root} ${type}`;

@@ -219,3 +219,21 @@ describe('a hold on a rule that may have been renamed', () => {
   it('ends for those retags too, once it is undone', () =>
     expect(run(seenGone(retags(21, { match: 'm' }))(), later()).is).toEqual(['go']));
 });
+
+it.each([
+  ['a sweep that has judged every holder', SWEEP, NOW - 60 * MINUTE],
+  ['no other run', { ...SWEEP, whole: false }, 5],
+  ['none with a blind spot', { ...SWEEP, census: { rules: [], blind: [SUB] } }, 5],
+  ['none with a holder unread', { ...SWEEP, census: census(count('web'), count('db', { unread: 1 })) }, 5],
+])('newcomers are settled by %s', (_, seen, countedAt) =>
+  expect(run({ countedAt: 5 }, [], seen).brake.countedAt).toBe(countedAt),
+);
+
+it.each([
+  [2, 'go'],
+  [1, 'hold'],
+])('an edit is judged by what was settled before it, at %i', (countedAt, is) => {
+  const [losing, recent] = ['old', 'new'].map((match, at) => [{ match, size: 1, since: at + 1 }]);
+  const counted = census(count('web', { holders: 2, unmatched: 1, losing, recent }));
+  expect(run({ countedAt }, [losses(1)], { census: counted, whole: true }).is).toEqual([is]);
+});

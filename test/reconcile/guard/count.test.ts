@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { censusOf, lossesOf } from '../../../src/reconcile/guard/count.ts';
+import { matchDigest } from '../../../src/reconcile/mark.ts';
 import { changeOf, count, policyOf, rule, snapshotOf, SUB, SUB2, vm } from '../builder.ts';
 
 const [a, b, far] = [vm('a'), vm('b'), vm('c', { group: `${SUB2}/resourceGroups/far` })];
@@ -33,41 +34,48 @@ it.each([
   ['a holder that is known to lose once', [loss(a)], [unread(a)], [web(2, 1)]],
   ['a removed rule', [], [unread(a, 'old')], [web(2), count('old', { present: false, holders: 0, unread: 1 })]],
 ])('counts %s', (_, held, unread, expected) => {
-  const holders = new Map([['web', new Map([a, b, far].map(({ key }) => [key, undefined]))]]);
+  const holders = new Map([
+    ['web', { cohorts: new Map([a, b, far].map(({ key }) => [key, undefined])), outlived: [] }],
+  ]);
   expect(censusOf(snapshotOf(), holders, { held, unread })).toEqual(
     expected.map((each) => ({ ...each, losing: expect.any(Array) })),
   );
 });
 
-it('counts in cohorts those who came lately, and those who lose', () => {
-  const came = (since) => ({ match: 'new', size: 1, since });
+it('counts in cohorts those who stay, and each who loses once', () => {
+  const came = (since, match = 'new') => ({ match, size: 1, since });
+  const [d, e, f] = ['d', 'e', 'f'].map((name) => vm(name));
   const cohorts = new Map([
-    [a.key, undefined],
+    [a.key, came(2, 'first')],
     [b.key, came(7)],
-    [vm('d').key, came(5)],
-    [far.key, came(1)],
+    [d.key, came(5)],
+    [e.key, undefined],
+    [f.key, undefined],
+    [vm('z', { group: `${SUB2}/resourceGroups/far` }).key, came(9)],
   ]);
-  const held = [
-    loss(a, { match: 'old', grantedAt: 3 }),
-    loss(a, { match: 'old', grantedAt: 2 }),
-    loss(far, { grantedAt: 4 }),
-  ];
-  expect(censusOf(snapshotOf(), new Map([['web', cohorts]]), { held, unread: [] })).toMatchObject([
+  const held = [loss(a, { match: 'old' }), loss(a), loss(far, { match: 'old', grantedAt: 4 }), loss(f)];
+  expect(censusOf(snapshotOf(), new Map([['web', { cohorts, outlived: ['x'] }]]), { held, unread: [] })).toMatchObject([
     {
-      holders: 4,
-      recent: [{ match: 'new', size: 2, since: 5 }],
-      losing: [
-        { match: 'old', since: 2 },
-        { match: '', since: 4 },
-      ],
+      holders: 6,
+      recent: [{ match: 'new', size: 2, since: 7 }],
+      losing: [came(2, 'first'), came(4, 'old'), came(0, '')],
+      outlived: ['x'],
     },
   ]);
+});
+
+it('calls the losses of a rule that is gone edited, and passes on its new names', () => {
+  const held = [['x'], ['x', 'y'], undefined].map((newNames) => loss(a, { newNames, changes: [] }));
+  expect(lossesOf(policyOf({ rules: [] }), held, 10)).toMatchObject([{ edited: true, newNames: ['x', 'y'] }]);
 });
 
 it('keeps what a hold needs to find its losses again', () => {
   const assignment = { resource: a.id, scope: SUB, principal: 'p-a', roleId: 'g' };
   const changes = [changeOf(a.id, assignment), changeOf(a.id, { roleId: 'new' })];
-  const held = [loss(a, { changes, formerKey: 'old', edited: true }), loss(b, { changes: [changeOf(b.id)] })];
+  const held = [
+    loss(a, { changes, formerKey: 'old', match: 'old' }),
+    loss(b, { changes: [changeOf(b.id)], match: matchDigest(rule()) }),
+  ];
   expect([held, held.slice(1)].flatMap((some) => lossesOf(policyOf(), some, 10))).toMatchObject([
     { formerKeys: ['old'], edited: true, witnesses: [assignment] },
     { formerKeys: [], edited: false, witnesses: [] },

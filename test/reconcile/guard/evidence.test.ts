@@ -101,7 +101,8 @@ describe('a fate that is known', () => {
     ['missing, and a search failed', {}, { [SUB2]: DOWN }, { root: SUB2, forGood: false }],
     ['rebuilt, and a search failed', { listed: [rebuilt] }, { [SUB2]: DOWN }, { root: SUB2, forGood: false }],
     ['missing, and one was refused', {}, { [SUB2]: DENIED }, { root: SUB2, forGood: true }],
-    ['missing, and one failed outside `scopes`', {}, { [BEYOND]: DOWN }, { root: BEYOND, forGood: true }],
+    ['missing, and one failed outside `scopes`', {}, { [BEYOND]: DOWN }, { root: BEYOND, forGood: false }],
+    ['missing, and one was refused there', {}, { [BEYOND]: DENIED }, { root: BEYOND, forGood: true }],
     [
       'missing, and both',
       { scopes: [SUB, SUB2, BEYOND], outside: [] },
@@ -117,6 +118,15 @@ describe('a fate that is known', () => {
         cutShort: root === BEYOND && !seen.scopes,
       });
     expect(fateOf(snapshot, removalOf(a, { reachedBy: () => false }))).toMatchObject({ is: 'gone', unsearched });
+  });
+
+  it.each([
+    ['missing', [], { root: saying('outside `scopes`'), forGood: false }],
+    ['deleted, as an event says', [a.key], undefined],
+  ])('it is %s, and subscriptions could not be listed', (_, deleted, unsearched) => {
+    const snapshot = snapshotOf({ partition: { root: SUB, deleted } });
+    snapshot.readings.outsideUnknown = true;
+    expect(fateOf(snapshot, removalOf(a))).toEqual({ is: 'gone', why: saying('gone'), unsearched });
   });
 });
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { decideChanged, decideEdited } from '../../../src/reconcile/guard/limits.ts';
+import { nameDigest } from '../../../src/reconcile/mark.ts';
 import { census, count, keys, losses, saying, SUB2 } from '../builder.ts';
 
 const [GO, WAIT] = [{ is: 'go' }, { is: 'wait' }];
@@ -31,13 +32,23 @@ describe('losses from an edit', () => {
   const [over, shared] = [held('more than 20 resources (maxRevoke)'), { needsApproval: 'it is shared' }];
   const web = (more) => census(count('web', more));
   const unread = (rule, more) => census(count('web'), count(rule, { unread: 20, ...more }));
-  const came = (...losing) =>
-    web({
-      holders: 10,
-      unmatched: 5,
-      recent: [{ match: 'new', size: 4, since: 2 }],
-      losing: losing.map(([match, since]) => ({ match, since })),
-    });
+  /** Each cohort is its size, its match and its time. */
+  function came(...texts) {
+    const [losing, recent] = texts.map((text) =>
+      text
+        .split(', ')
+        .map((each) => each.split(' '))
+        .map(([size, match, since]) => ({ match, size: Number(size), since: Number(since) })),
+    );
+    const [unmatched, staying] = [losing, recent].map((cohorts) => cohorts.reduce((sum, { size }) => sum + size, 0));
+    return web({ holders: Math.max(unmatched + staying, 10), unmatched, recent, losing });
+  }
+  const renamed = [losses(3, { newNames: ['x', 'y'] })];
+  const gone = (others = {}) =>
+    census(
+      count('web', { present: false, holders: 3, unmatched: 3 }),
+      ...Object.entries(others).map(([rule, outlived]) => count(rule, { outlived })),
+    );
   const unsure = held('counting 20', false);
   const cleared = (rule, cause) => keys(20, 50).map((key) => ({ rule, cause, key }));
   const [same, blind] = [(lasting) => held('held under rule web', lasting), { ...web(), blind: [SUB2, 'the run'] }];
@@ -52,11 +63,47 @@ describe('losses from an edit', () => {
     [
       "over half, without the edit's newcomers",
       [losses(5)],
-      came(['old', 1], ['other', 3]),
-      [held('5 of its 6 holders')],
+      came('5 old 1', '1 old 0, 4 new 2'),
+      [held('5 of its 6 earlier holders')],
     ],
-    ['half, when the edit undoes one that brought those who lose', [losses(5)], came(['old', 2]), [GO]],
-    ['half, when all came under the same match', [losses(5)], came(['old', 1], ['new', 1]), [GO]],
+    ['half, when the edit undoes one that brought those who lose', [losses(5)], came('5 new 2', '5 old 1'), [GO]],
+    ['half, when the others came at the same time', [losses(5)], came('5 new 2', '5 old 2'), [GO]],
+    ['half, when all came under the same match', [losses(5)], came('5 old 1', '5 old 2'), [GO]],
+    [
+      'over half, though one of the newcomers loses too',
+      [losses(6)],
+      came('5 old 1, 1 new 2', '1 old 1, 30 new 2'),
+      [held('5 of its 6 earlier')],
+    ],
+    ['half, when a sweep has judged all since the others came', [losses(5)], came('5 old 1', '5 new 2'), [GO], [], 2],
+    [
+      'over half, when the last came after it',
+      [losses(5)],
+      came('5 old 1', '5 new 3'),
+      [held('5 of its 5 earlier')],
+      [],
+      2,
+    ],
+    [
+      'a rule that may be renamed',
+      renamed,
+      gone(),
+      [held('rule x may be the same rule renamed, and would stop matching 3 of its 3 holders')],
+    ],
+    ['half of its holders', renamed, census(count('web', { present: false, holders: 6, unmatched: 3 })), [GO]],
+    [
+      'when one of its new names granted beside it',
+      renamed,
+      gone({ x: ['other', nameDigest('web')] }),
+      [held('rule y may be')],
+    ],
+    ['when both did, or did before marks told', renamed, gone({ x: [nameDigest('web')], y: ['*'] }), [GO]],
+    [
+      'when they granted beside other rules',
+      renamed,
+      gone({ x: ['other'], y: undefined, z: ['*'] }),
+      [held('rule x may be')],
+    ],
     ['the only holder', [losses(1)], web({ holders: 1, unmatched: 1 }), [held('1 of its 1')]],
     ['every holder, while the rule still matches', [losses(9)], web({ holders: 9 }), [GO]],
     ['half, with the unread', [losses(3)], web({ holders: 8, unmatched: 3, unread: 2 }), [GO]],
@@ -87,8 +134,8 @@ describe('losses from an edit', () => {
     ['one, after retags were cleared', [losses(1)], web(), [GO], cleared('web', 'resource')],
     ['one more, under an own allowance', [losses(1, own(20))], web(), [over], cleared('web', 'policy')],
     ["an own allowance, after another's were cleared", [losses(1, own(20))], web(), [GO], cleared('db', 'policy')],
-  ])('%s', (_, all, counted, expected, earlier = []) => {
-    const decisions = decideEdited(all, counted, earlier);
+  ])('%s', (_, all, counted, expected, cleared = [], countedAt?) => {
+    const decisions = decideEdited(all, { census: counted, cleared, countedAt });
     expect(all.map((each) => decisions.get(each))).toEqual(expected);
   });
 });

@@ -21,6 +21,7 @@ describe('mergeLosses', () => {
     ['is free if they are', [losses(1, { free: true })], true, [{ free: true }]],
     ['names all that are free', [losses(1, { free: true, keys: keys(300) })], true, [{ keys: keys(300) }]],
     ['keeps a few witnesses', [losses(1), losses(1, { witnesses: keys(5) })], true, [{ witnesses: keys(3) }]],
+    ['bounds new names', [losses(1), losses(1, { newNames: keys(201) })], true, [{ newNames: keys(200) }]],
     ['bounds former keys', [losses(1), losses(1, { formerKeys: keys(201) })], true, [{ formerKeys: keys(200) }]],
     ['joins places', [losses(1), losses(1, { places: [SUB2, SUB] })], true, [{ places: [SUB, SUB2] }]],
     ['bounds places', [losses(1, { places: keys(201) })], true, [{ places: keys(200) }]],
@@ -43,16 +44,16 @@ it('adds counts by rule, and names a few blind spots', () => {
 it('joins the cohorts of several subscriptions', () => {
   const of = (size, since) => [{ match: 'm', size, since }];
   const parts = [
-    { recent: undefined, losing: undefined },
-    { recent: of(2, 5), losing: of(1, 1) },
-    { recent: of(1, 3) },
+    { recent: undefined, losing: undefined, outlived: undefined },
+    { recent: of(2, 5), losing: of(1, 1), outlived: ['a'] },
+    { recent: of(1, 3), outlived: ['a', 'b'] },
   ];
   expect(addCensus(parts.map((each) => census(count('web', each)))).rules).toMatchObject([
-    { recent: of(3, 3), losing: of(1, 1) },
+    { recent: of(3, 5), losing: of(1, 1), outlived: ['a', 'b'] },
   ]);
 });
 
-it('keeps the young of a cohort apart', () => {
-  const recent = [false, true].map((young) => ({ match: 'm', young, size: 1, since: 0 }));
+it('keeps cohorts of different ages apart', () => {
+  const recent = [1, 2].map((age) => ({ match: 'm', age, size: 1, since: 0 }));
   expect(addCensus([census(count('web', { recent }))]).rules).toMatchObject([{ recent }]);
 });

@@ -317,7 +317,7 @@ it.each([
     { heir: far },
     { holder: { key: a.key }, formerKey: a.key },
   ],
-  ['with the time of a grant under an earlier match', edited, {}, { edited: true, grantedAt: removalOf().createdAt }],
+  ['with the time and match of its grant', edited, { match: 'm' }, { match: 'm', grantedAt: removalOf().createdAt }],
   ['by its principal', edited, {}, { identity: 'p-a' }],
   [
     'by its key, if it is a cluster',
@@ -325,7 +325,24 @@ it.each([
     { resource: k },
     { identity: undefined },
   ],
-  ['as unedited, under the present one', edited, { ofPresentMatch: true }, { edited: false }],
+  [
+    'as unmatched, if its rule may be renamed',
+    { listed: [a], rules: [rule('x', { role: 'x' })] },
+    { newNames: ['x'] },
+    { unmatched: true, newNames: ['x'] },
+  ],
+  [
+    'as no more, if its rule is just gone',
+    { listed: [a], rules: [] },
+    { newNames: [] },
+    { unmatched: false, newNames: undefined },
+  ],
+  [
+    'as a retag, whatever became of its rule',
+    { listed: [vm('a', { tags: {} })], rules: [] },
+    { newNames: ['x'] },
+    { cause: 'resource', unmatched: false },
+  ],
 ])('a loss is counted %s', (_, seen, more, loss) => expect(verdict(seen, more).loss).toMatchObject(loss));
 
 it('a quarantined identity loses what it holds, whoever may use it', () =>

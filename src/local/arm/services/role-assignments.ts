@@ -73,6 +73,18 @@ function list(call: Call, scope: string): HttpResponse {
   return page(call, rows, (row) => render(rolePrefix, row));
 }
 
+function usage(call: Call, subscription: string): HttpResponse {
+  authorize(call, `${TYPE}/read`, subscription);
+  const { assignments, options } = call.state;
+  const [limit, count] = [options.assignmentLimit, assignments.tableFor(subscription).size];
+  return reply(200, {
+    subscriptionId: nameOf(subscription),
+    roleAssignmentsLimit: limit,
+    roleAssignmentsCurrentCount: count,
+    roleAssignmentsRemainingCount: limit - count,
+  });
+}
+
 function get(call: Call, scope: string, name: string): HttpResponse {
   authorize(call, `${TYPE}/read`, scope);
   const row = find(call, scope, name);
@@ -199,6 +211,7 @@ const one = new RegExp(`^(.*)/providers/${TYPE}/([^/]+)$`, 'i');
 
 export const roleAssignmentRoutes: Route[] = [
   { method: 'GET', path: new RegExp(`^(.*)/providers/${TYPE}$`, 'i'), answer: list },
+  { method: 'GET', path: new RegExp(`^(/subscriptions/[^/]+)/providers/${TYPE}UsageMetrics$`, 'i'), answer: usage },
   { method: 'GET', path: one, answer: get },
   { method: 'PUT', path: one, answer: put },
   { method: 'DELETE', path: one, answer: remove },

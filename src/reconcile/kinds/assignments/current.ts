@@ -10,10 +10,11 @@ import { gather } from '../../observe/stragglers.ts';
 import { isSweep } from '../../request.ts';
 import { coverageOf, furtherRoots, openingCoverage, pagesKey, strayTest, type Coverage } from './coverage.ts';
 import { desiredIn, type Desired, type DesiredGrant } from './desired.ts';
+import { doubtEmptyListings, unlessEmptied } from './empty-listings.ts';
 import type { Journal } from './journal.ts';
 import { listRoot, unlisted, type RootListing } from './listing.ts';
 import { classify, tripleOf, type CurrentAssignment, type Triple } from './ownership.ts';
-import { unlessEmptied, unseenWitnesses } from './witnesses.ts';
+import { unseenWitnesses } from './witnesses.ts';
 
 export interface Current {
   desired: Desired;
@@ -100,13 +101,15 @@ export function openCurrent(context: Context, journal: Journal): (snapshot: Snap
   const listings = new Listings(context, journal);
   const roles: Current['roles'] = new Map();
   const isStray = strayTest(context);
+  const belied = doubtEmptyListings(context);
   listings.begin(openingCoverage(context));
 
   return async (snapshot) => {
     const desired = desiredIn(snapshot);
     listings.begin(coverageOf(context, snapshot));
     const needed = desired.grants.map(({ grant, scope }) => ({ role: grant.role, scope }));
-    const [listed] = await Promise.all([listings.all(), catalogue.resolveAll(needed, roles)]);
+    const [first] = await Promise.all([listings.all(), catalogue.resolveAll(needed, roles)]);
+    const listed: typeof first = new Map([...first, ...(await belied(first, desired.grants, roles))]);
 
     const listingOf = (root: string, principal: string): RootListing | undefined =>
       listed.get(root) ?? listed.get(`${root} ${principal}`);

@@ -1,40 +1,38 @@
 /** Who holds something under each rule, for the brake's count. Pure. */
 import { isManagementGroup, rootOf } from '../../../azure/ids.ts';
-import { ruleNamed } from '../../../policy/match.ts';
-import type { Cohort } from '../../guard/cohorts.ts';
-import { matchDigest } from '../../mark.ts';
+import { oncePer } from '../../../once.ts';
+import type { Policy } from '../../../policy/model.ts';
+import { cohortOf } from '../../guard/cohorts.ts';
+import { ANY_RULE } from '../../guard/losses.ts';
+import { nameDigest } from '../../mark.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
-import type { Plan } from '../kind.ts';
+import type { Holders, Plan } from '../kind.ts';
 import type { Current } from './current.ts';
-import type { CurrentAssignment } from './ownership.ts';
 
-/** Under an earlier `match`, only so young a grant may be a slip's. The others are long-standing. */
-const YOUNG_MS = 24 * 3_600_000;
-
-/** Whether it was made while its rule's `match` was what it is now. */
-export function isOfPresentMatch({ policy }: Snapshot, { mark }: CurrentAssignment): boolean {
-  const rule = ruleNamed(policy, mark?.fields.rule);
-  return rule !== undefined && mark?.fields.match === matchDigest(rule);
-}
+const namesIn = oncePer(({ rules }: Policy): Set<string> => new Set(rules.map(({ name }) => nameDigest(name))));
 
 export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current): Pick<Plan, 'holders' | 'remember'> {
-  const holders: Plan['holders'] = new Map();
+  const found = new Map<string, { cohorts: Holders['cohorts']; peers: Set<string> }>();
   const remember = new Set<string>();
-  for (const assignment of assignments.values()) {
-    const { whose, mark, resource, principal, scope, createdAt } = assignment;
+  for (const { whose, mark, resource, principal, scope, createdAt } of assignments.values()) {
     if (whose !== 'ours' || !resource) continue;
-    const [rule, root] = [mark?.fields.rule ?? '', rootOf(scope)];
+    const root = rootOf(scope);
     if (root !== homeOf(resource) && (!isManagementGroup(root) || snapshot.places.roots.has(root))) remember.add(root);
     if (!desired.holders.has(principal)) continue;
-    const cohorts = holders.get(rule) ?? new Map<string, Cohort | undefined>();
-    const match = mark?.fields.match;
-    const young = snapshot.now - createdAt < YOUNG_MS;
-    const recent = match !== undefined && (young || isOfPresentMatch(snapshot, assignment));
+    const { rule = '', match, peers = ANY_RULE } = mark?.fields ?? {};
+    const own = found.get(rule) ?? { cohorts: new Map(), peers: new Set() };
+    found.set(rule, own);
+    own.peers.add(peers);
     // Its first grant under the rule says when it came.
-    const known = cohorts.get(resource.key);
-    if (!recent || !cohorts.has(resource.key) || (known && createdAt < known.since))
-      cohorts.set(resource.key, recent ? { match, young, size: 1, since: createdAt } : undefined);
-    holders.set(rule, cohorts);
+    const known = own.cohorts.get(resource.key);
+    if (match === undefined) own.cohorts.set(resource.key, undefined);
+    else if (!own.cohorts.has(resource.key) || (known && createdAt < known.since))
+      own.cohorts.set(resource.key, cohortOf(match, createdAt, snapshot.now));
   }
-  return { holders, remember: [...remember] };
+  const present = namesIn(snapshot.policy);
+  const holders = Array.from(found, ([rule, { cohorts, peers }]): [string, Holders] => {
+    const named = new Set([...peers].flatMap((each) => each.split(' ')));
+    return [rule, { cohorts, outlived: [...named].filter((name) => !present.has(name)) }];
+  });
+  return { holders: new Map(holders), remember: [...remember] };
 }

@@ -26,6 +26,7 @@ import { changeOf, conditionConflict, conditionDigest, sameCondition, type Detai
 import { holdersIn } from './holders.ts';
 import { otherOwners } from './other-owners.ts';
 import { describe, tripleOf, type CurrentAssignment } from './ownership.ts';
+import { peersOf } from './peers.ts';
 import { conditionRemoval, planRemovals } from './removals.ts';
 import type { Lacking } from './successors.ts';
 
@@ -48,7 +49,8 @@ export function grantStep(
   const { resource, rule, basis, principal, scope, grant } = desired;
   const [condition, beside] = [conditionDigest(grant.condition), besideOf(desired)];
   const match = current ? current.mark?.fields.match : matchDigest(rule);
-  const fields = { resource: resource.id, rule: rule.name, ...basis, match, condition, beside };
+  const peers = peersOf(policy, rule, grant);
+  const fields = { resource: resource.id, rule: rule.name, ...basis, match, condition, beside, peers };
   const assignment: Assignment = {
     name: current?.name ?? '',
     scope: current?.scope ?? scope,

@@ -9,10 +9,9 @@ import type { Current } from './current.ts';
 import type { DesiredGrant } from './desired.ts';
 import { changeOf, conditionDigest, type Detail } from './detail.ts';
 import { isUnexplained } from './former.ts';
-import { isOfPresentMatch } from './holders.ts';
 import { leadOf } from './leads.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
-import { typoTest } from './renames.ts';
+import { renameTest, typoTest } from './renames.ts';
 import { contains, Successors, type Lacking } from './successors.ts';
 
 /** As long as a run that replaces a grant could still be about to delete the old one. */
@@ -87,7 +86,6 @@ function removalOf(
     due: mark?.fields.due !== undefined,
     unexplained: holder && isUnexplained(snapshot, old, holder),
     match: mark?.fields.match,
-    ofPresentMatch: isOfPresentMatch(snapshot, old),
     heir,
     moved: moved !== undefined,
     doubt: related.doubtAbout(old, lead),
@@ -134,10 +132,11 @@ export function planRemovals(
   if (current.undesired.length === 0) return grants;
   const related = new Successors(snapshot, current, lacking);
   const replaced = new Map<Step<Detail>, string[]>();
-  const typoFor = typoTest(snapshot, related);
+  const [typoFor, newNamesFor] = [typoTest(snapshot, related), renameTest(snapshot, related)];
   const removals = current.undesired.map((old) => {
     const step = removalOf(snapshot, current, related, old, replaced);
-    return { ...step, removal: { ...step.removal, typo: typoFor(old, step.removal) } };
+    const { removal } = step;
+    return { ...step, removal: { ...removal, typo: typoFor(old, removal), newNames: newNamesFor(old, removal) } };
   });
   const marked = grants.map((step) => {
     const triples = replaced.get(step);

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { conditionDigest } from '../../../../src/reconcile/kinds/assignments/detail.ts';
 import { tripleOf } from '../../../../src/reconcile/kinds/assignments/ownership.ts';
 import { plan } from '../../../../src/reconcile/kinds/assignments/plan.ts';
-import { matchDigest, readMark, writeMark } from '../../../../src/reconcile/mark.ts';
+import { matchDigest, nameDigest, readMark, writeMark } from '../../../../src/reconcile/mark.ts';
 import {
   BASIS,
   BEYOND,
@@ -13,7 +13,6 @@ import {
   grant,
   identity,
   MG,
-  MINUTE,
   NOW,
   rule,
   saying,
@@ -39,7 +38,8 @@ describe('what is lacking', () => {
     const assignment = { name: '', scope: VAULT, principal: 'p-a', role: 'g-reader', condition: 'c' };
     expect(steps).toMatchObject([{ stage: 'grant', key: tripleOf(ours()), holder: a, change, detail: { assignment } }]);
     expect(steps[0].detail.assignment.description).toBe(
-      ours({ mark: { match: matchDigest(rule()), condition: conditionDigest('c') } }).description,
+      ours({ mark: { match: matchDigest(rule()), condition: conditionDigest('c'), peers: nameDigest('web') } })
+        .description,
     );
     expect([steps[0].needs, steps[0].detail.assignment.delegatedTo, findings, unchanged]).toEqual([
       undefined,
@@ -170,7 +170,10 @@ describe('what is there', () => {
       { stage: 'grant', upkeep: true, change: { action: 'update', why: saying(why) }, detail },
     ]);
     const { fields } = readMark(steps[0].detail.assignment.description);
-    expect([fields, unchanged]).toEqual([{ owner: 'platform', resource: a.id, rule: 'web', ...BASIS, note }, []]);
+    expect([fields, unchanged]).toEqual([
+      { owner: 'platform', resource: a.id, rule: 'web', ...BASIS, peers: nameDigest('web'), note },
+      [],
+    ]);
   });
 
   it("keeps Azure's spelling of the scope, and a delegation", () => {
@@ -256,38 +259,44 @@ describe('what the plan tells the run', () => {
     ],
   ])('of %s', (_, all, holders, remember) => {
     const result = planned(all, { listed: [a, b] });
-    const byRule = Object.fromEntries(Array.from(result.holders, ([name, keys]) => [name, [...keys.keys()]]));
+    const byRule = Object.fromEntries(Array.from(result.holders, ([name, { cohorts }]) => [name, [...cohorts.keys()]]));
     expect([byRule, result.remember]).toEqual([holders, remember]);
   });
 
-  const [present, earlier, DAY] = [matchDigest(rule()), 'earlier', 24 * 60 * MINUTE];
   it.each([
-    ['the present match, however old', [[present, 9 * DAY]], [present, 9 * DAY]],
-    ['an earlier one, lately', [[earlier, DAY - 1]], [earlier, DAY - 1]],
-    ['an earlier one, long ago', [[earlier, DAY]], undefined],
+    ['a match, a moment ago', [['m', 0]], ['m', 0, 0]],
+    ['a match, 15 seconds ago', [['m', 15_000]], ['m', 15_000, 1]],
+    ['a match, 16 seconds ago', [['m', 16_000]], ['m', 16_000, 2]],
     ['none', [[undefined, 0]], undefined],
     [
       'several, by the first',
       [
-        [present, 1],
-        [earlier, 3],
-        [present, 2],
+        ['m', 1],
+        ['first', 3],
+        ['m', 2],
+        ['m', 3],
       ],
-      [earlier, 3],
+      ['first', 3, 0],
     ],
     [
-      'several, of which one is long-standing',
+      'several, of which one does not tell',
       [
-        [present, 1],
-        [earlier, DAY],
-        [present, 2],
+        ['m', 1],
+        [undefined, 0],
+        ['m', 2],
       ],
       undefined,
     ],
   ])('of the cohort of a holder that was granted under %s', (_, grants, expected) => {
-    const all = grants.map(([match, age], role) => ours({ role: `${role}`, mark: { match }, createdAt: NOW - age }));
-    const cohort = expected && { match: expected[0], young: expected[1] < DAY, size: 1, since: NOW - expected[1] };
-    expect([...planned(all).holders.get('web').values()]).toEqual([cohort]);
+    const all = grants.map(([match, ago], role) => ours({ role: `${role}`, mark: { match }, createdAt: NOW - ago }));
+    const cohort = expected && { match: expected[0], since: NOW - expected[1], age: expected[2], size: 1 };
+    expect([...planned(all).holders.get('web').cohorts.values()]).toEqual([cohort]);
+  });
+
+  it('of the rules that are gone, and that its marks name', () => {
+    const named = [`${nameDigest('web')} x`, 'x y', undefined];
+    const all = named.map((peers, role) => ours({ role: `${role}`, mark: { peers } }));
+    expect(planned(all).holders.get('web').outlived).toEqual(['x', 'y', '*']);
   });
 
   it('of places that it could not list', () => {

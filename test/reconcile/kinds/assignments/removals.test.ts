@@ -3,7 +3,7 @@ import { Fault } from '../../../../src/azure/fault.ts';
 import { tripleOf } from '../../../../src/reconcile/kinds/assignments/ownership.ts';
 import { plan } from '../../../../src/reconcile/kinds/assignments/plan.ts';
 import { leads } from '../../../../src/reconcile/kinds/assignments/leads.ts';
-import { digest, readMark } from '../../../../src/reconcile/mark.ts';
+import { digest, nameDigest, readMark } from '../../../../src/reconcile/mark.ts';
 import {
   BASIS,
   BEYOND,
@@ -235,7 +235,7 @@ describe('what replaces it', () => {
       .map((old) => digest(tripleOf(old)))
       .join(' ');
     expect(marks).toEqual([
-      { ...readMark(ours().description).fields, match: expect.any(String), replaces },
+      { ...readMark(ours().description).fields, match: expect.any(String), peers: expect.any(String), replaces },
       expect.not.objectContaining({ replaces: expect.anything() }),
     ]);
   });
@@ -380,5 +380,40 @@ describe('when its holder has changed', () => {
       group,
       removal: { replacements: { length } },
     });
+  });
+});
+
+describe('what may be its rule under a new name', () => {
+  const aimed = (name, more) => rule(name, { role: 'other', ...more });
+  const elsewhere = { grants: [grant('Writer'), grant('Reader', OTHER)] };
+  const beside = (...names) => ours({ mark: { peers: ['web', ...names].map(nameDigest).join(' ') } });
+  it.each([
+    [
+      'is a new rule with the same grant',
+      [aimed('x', { grants: [grant('Writer', OTHER), grant('Reader', OTHER), grant()] })],
+      ['x'],
+    ],
+    ['or with a target that cannot be told', [aimed('x', { grants: [grant('Reader', vault('${tags.team}'))] })], ['x']],
+    ['or with the same role, if `each` wrote it', [aimed('x', { ...elsewhere, fromEach: true })], ['x']],
+    ['is none with another target', [aimed('x', elsewhere)], []],
+    ['is none with another role', [aimed('x', { grants: [grant('Writer')], fromEach: true })], []],
+    ['is none that its mark names', [aimed('db'), aimed('x')], ['x']],
+    ['is none that matches its holder', [rule('x', { ...elsewhere, fromEach: true })], []],
+    ['is none while the rule is there', [aimed('web'), aimed('x')], []],
+    ['is at most 200', keys(201).map((name) => aimed(name)), keys(200)],
+  ])('%s', (_, rules, names) => expect(deletion([beside('db')], { rules }).removal.newNames).toEqual(names));
+
+  it.each([
+    ['its holder has moved', ours(), [vm('a', { group: `${SUB}/resourceGroups/moved` })], ['x']],
+    ['its holder is gone', ours(), [], []],
+    ['its mark names no rule', ours({ mark: { rule: undefined } }), [a], []],
+  ])('when %s', (_, old, listed, names) =>
+    expect(deletion([old], { rules: [aimed('x')], listed }).removal.newNames).toEqual(names),
+  );
+
+  it('follows each mark', () => {
+    const all = [beside('x'), { ...beside(), scope: OTHER }];
+    const { steps } = plan(...given(all, { rules: [aimed('x', { fromEach: true })] }));
+    expect(steps.map(({ removal }) => removal.newNames)).toEqual([[], ['x']]);
   });
 });
