@@ -74,6 +74,10 @@ export function listAssignments(
   return arm.listUnder(scope, groups, `${COLLECTION}?${VERSION}${filter}`, toAssignment);
 }
 
+export function listAtAndAbove(arm: Arm, scope: string): Promise<Listing<Assignment>> {
+  return arm.list(`${toPath(scope)}${COLLECTION}?${VERSION}&$filter=atScope()`, toAssignment);
+}
+
 const toCount = checked(
   z.object({ roleAssignmentsCurrentCount: z.number() }),
   (body) => body.roleAssignmentsCurrentCount,

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { Arm } from '../azure/arm.ts';
-import { listAssignments, type Assignment } from '../azure/assignments.ts';
+import { listAtAndAbove, type Assignment } from '../azure/assignments.ts';
 import { Fault } from '../azure/fault.ts';
 import { groupOf, keyOf, lastSegment, parseResourceId, toPath } from '../azure/ids.ts';
 import { checked, optionalText } from '../azure/replies.ts';
@@ -80,10 +80,12 @@ export async function findApps(arm: Arm, owner: string): Promise<Installations> 
   return { apps, fault: subscriptions.fault ?? faults[0] };
 }
 
+export const rightDescription = (owner: string): string => `For the app ${installationName(owner)}.`;
+
 /** The right that the template gives the app on each of `scopes`. It shows an app whose own subscription cannot be read. */
 export async function findRight(arm: Arm, scope: string, owner: string): Promise<Assignment | Fault | undefined> {
-  const { entries, fault } = await listAssignments(arm, scope, []);
-  return entries.find(({ description }) => description === `For the app ${installationName(owner)}.`) ?? fault;
+  const { entries, fault } = await listAtAndAbove(arm, scope);
+  return entries.find(({ description }) => description === rightDescription(owner)) ?? fault;
 }
 
 const DELIVERY = z.object({

@@ -47,11 +47,20 @@ describe('a wider grant is not made', () => {
     expect([codes(await apply()), writes()]).toEqual([['BadListing'], []]);
   });
 
-  test('by an event, as a second listing shows the old one', async () => {
+  const byPrincipal = ({ path, url }) => EMPTY.path.test(path) && url.search.includes('principalId');
+  test.each([
+    ['one listing is empty', () => sim.fault({ ...EMPTY, times: 1 })],
+    ['all by principal are', () => sim.fault({ ...EMPTY, path: byPrincipal })],
+    ['all are', () => sim.fault(EMPTY)],
+    [
+      'one is, and the next fails',
+      () => [sim.fault({ ...EMPTY, times: 1 }), sim.fault({ path: EMPTY.path, ...UNAVAILABLE })],
+    ],
+  ])('by an event, if %s', async (_, obstruct) => {
     const web = await fleet(1);
     rules(rule('web', [wide]));
     touch(web);
-    sim.fault({ ...EMPTY, times: 1 });
+    obstruct();
     await app.deliver();
     expect([holding(web), writes()]).toEqual([1, []]);
   });
@@ -63,6 +72,7 @@ test('an event drops no condition, as the grant is read by name', async () => {
   rules(rule('web', SECRETS));
   touch(web);
   sim.fault(EMPTY);
+  sim.fault({ path: COUNT, ...FORBIDDEN });
   await app.deliver();
   expect([app.logged('finding').at(-1).code, sim.assignments()[0].condition]).toEqual(['BadListing', CONDITION]);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { CONNECTION, EVENT_QUEUE, PARKED_QUEUE } from '../../src/azure/service-bus.ts';
+import { rightDescription } from '../../src/deployment/installation.ts';
 import { rightsFrom } from '../rigs/rights.ts';
 import { OWNER, ROOT, SUB, SUB2, useTenant, webRule } from '../rigs/tenant.ts';
 import { bicep, compile, predict, REGION, roleOf, settingsOf } from './bicep.ts';
@@ -169,6 +170,15 @@ describe("the app's rights are those that the other tests run under", () => {
     const { rights } = await rightsPredicted(['--no-management-group-rights']);
     expect(rights.map(({ scope }) => scope)).toEqual([SUB, SUB]);
   });
+});
+
+it("describes the app's Reader so that `apply` knows it", async () => {
+  policy({ scopes: [SUB] });
+  const { ofType } = await predict(tenant);
+  const readers = ofType('roleAssignments').filter((row) => roleOf(row) === sim.role('Reader').guid);
+  expect(readers.map(({ properties }) => JSON.stringify(properties))).toEqual([
+    expect.stringContaining(rightDescription(OWNER)),
+  ]);
 });
 
 it('wires new and existing topics so that `doctor` passes, and `infra` prints the same again', async () => {

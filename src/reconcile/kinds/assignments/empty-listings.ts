@@ -3,7 +3,7 @@
  * replacement, so that the new half is made. So an empty listing is checked against what does not come from it.
  */
 import type { Arm } from '../../../azure/arm.ts';
-import { countAssignments, readAssignment } from '../../../azure/assignments.ts';
+import { countAssignments, listAtAndAbove, readAssignment } from '../../../azure/assignments.ts';
 import { Fault } from '../../../azure/fault.ts';
 import { isManagementGroup, keyOf, rootOf } from '../../../azure/ids.ts';
 import { typeOf } from '../../../azure/types.ts';
@@ -59,15 +59,21 @@ function mayHoldAlready({ resource: { type, createdAt = NaN } }: DesiredGrant, n
   return !typeOf(type).computeOperations || now - createdAt > MIN_ORPHAN_AGE_MS;
 }
 
+/** Our own right lies at or above a subscription, so that short listing shows whether Azure lists anything just now. */
+async function unlessListingNothing(context: Context, root: string): Promise<RootListing | undefined> {
+  const { arm, places } = context;
+  const { entries, fault } = await listAtAndAbove(arm, root);
+  return entries.length > 0 || fault ? undefined : unlessEmptied(arm, context, root, await listRoot(arm, places, root));
+}
+
 /** Before `grants` are made on the word of an empty listing: asks again for their principals, and reads them by name. */
-async function secondLook(
-  { arm, policy, places }: Context,
-  root: string,
-  grants: Triple[],
-): Promise<RootListing | undefined> {
+async function secondLook(context: Context, key: string, grants: Triple[]): Promise<RootListing | undefined> {
+  const { arm, policy, places } = context;
+  const [root = '', filter] = key.split(' ');
   const samples = grants.slice(0, SAMPLES);
   const principals = new Set(samples.map(({ principal }) => principal));
-  const [listings, reads] = await Promise.all([
+  const [whole, listings, reads] = await Promise.all([
+    filter && context.share(`${root} lists`, (shared) => unlessListingNothing({ ...context, arm: shared }, root)),
     Promise.all(Array.from(principals, (principal) => listRoot(arm, places, root, principal))),
     Promise.all(
       samples.map((grant) => {
@@ -76,13 +82,16 @@ async function secondLook(
       }),
     ),
   ]);
+  const all = [...listings, ...(whole ? [whole] : [])];
   const found = [
-    ...listings.flatMap(({ assignments }) => assignments),
+    ...all.flatMap(({ assignments }) => assignments.filter(({ principal }) => principals.has(principal))),
     ...reads.flatMap((read) => (read === 'gone' || read instanceof Fault ? [] : read)),
   ];
   // A listing may simply lag a young one.
   const old = found.find(({ createdAt }) => arm.clients.now() - createdAt > MIN_ORPHAN_AGE_MS);
-  return old && belied(root, `${old.name} is there`);
+  if (old) return belied(root, `${old.name} is there`);
+  const fault = reads.find((read) => read instanceof Fault && read.transient);
+  return fault instanceof Fault ? unlisted(root, fault) : all.find(({ findings }) => findings.some(({ wait }) => wait));
 }
 
 /** By root or, for one principal's, by root and principal. */
@@ -107,7 +116,7 @@ export function doubtEmptyListings(
       return rests && role && !(role instanceof Fault) ? { key, scope, principal, role: role.guid } : [];
     });
     for (const [key, same] of groupBy(doubted, ({ key }) => key))
-      if (!looks.has(key)) looks.set(key, secondLook(context, key.split(' ', 1).join(''), same));
+      if (!looks.has(key)) looks.set(key, secondLook(context, key, same));
     const results = await Promise.all(Array.from(looks, async ([key, look]) => [key, await look] as const));
     return new Map(results.flatMap(([key, failed]) => (failed ? [[key, failed]] : [])));
   };
