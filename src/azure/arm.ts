@@ -106,10 +106,19 @@ export class Arm implements Lane {
     groups: string[],
     suffix: string,
     shrink: Convert<Raw, Entry | undefined>,
+    /** A group's listing that comes back empty is then asked for again. */
+    neverEmpty = false,
   ): Promise<Listing<Entry>> {
     const whole = await this.list(toPath(root) + suffix, shrink);
     if (whole.fault?.status !== 403 || groups.length === 0) return whole;
-    const parts = await Promise.all(groups.map((group) => this.list(toPath(group) + suffix, shrink)));
+    const parts = await Promise.all(
+      groups.map(async (group) => {
+        const part = await this.list(toPath(group) + suffix, shrink);
+        return neverEmpty && part.entries.length === 0 && !part.fault
+          ? this.list(toPath(group) + suffix, shrink)
+          : part;
+      }),
+    );
     const failedGroups = new Map<string, Fault>();
     for (const [index, { fault }] of parts.entries())
       if (fault && fault.code !== 'ResourceGroupNotFound') failedGroups.set(groups[index] ?? root, fault);

@@ -71,7 +71,7 @@ export function listAssignments(
     : isManagementGroup(scope)
       ? '&$filter=atScope()'
       : '';
-  return arm.listUnder(scope, groups, `${COLLECTION}?${VERSION}${filter}`, toAssignment);
+  return arm.listUnder(scope, groups, `${COLLECTION}?${VERSION}${filter}`, toAssignment, !principal);
 }
 
 export function listAtAndAbove(arm: Arm, scope: string): Promise<Listing<Assignment>> {

@@ -2,7 +2,15 @@
 import { Arm } from '../azure/arm.ts';
 import { Fault } from '../azure/fault.ts';
 import { groupOf, keyOf, lastSegment, rootOf } from '../azure/ids.ts';
-import { findApps, findRight, findSystemTopic, findWiring, installationName } from '../deployment/installation.ts';
+import {
+  findApps,
+  findSystemTopic,
+  findWiring,
+  installationName,
+  listRights,
+  mayGrantAsApp,
+  rightDescription,
+} from '../deployment/installation.ts';
 import { statusIn, type AppStatus } from '../deployment/status.ts';
 import type { Brake } from '../reconcile/guard/brake.ts';
 import type { Hold } from '../reconcile/guard/holds.ts';
@@ -30,24 +38,28 @@ async function groupOfApp(
   const arm = new Arm(clients, { hurried: true });
   const wired = await wiredGroup(arm, rootOf(loser), owner);
   if (typeof wired === 'string') return { group: wired };
-  const [{ apps, fault }, right] = await Promise.all([
-    findApps(new Arm(clients, { hurried: true, signal: AbortSignal.timeout(SEARCH_MS) }), owner),
-    findRight(arm, groupOf(loser) ?? loser, owner),
-  ]);
+  const { apps, fault } = await findApps(
+    new Arm(clients, { hurried: true, signal: AbortSignal.timeout(SEARCH_MS) }),
+    owner,
+  );
   if (apps[0]) return apps[0];
-  if (right && !(right instanceof Fault)) {
-    const remedy = fault?.message ?? `If the app is gone, delete that assignment. If not, get Reader on its group.`;
+  const rights = await listRights(arm, groupOf(loser) ?? loser);
+  if (rights instanceof Fault)
+    return rights.transient ? { unknown: `It could not be looked for: ${rights.message}` } : {};
+  const right = rights.find(({ description }) => description === rightDescription(owner));
+  if (right && !fault) {
+    const remedy = 'If the app is gone, delete that assignment. If not, get Reader on its group.';
     return { unknown: `It was not found, but has the assignment ${right.name} on ${right.scope}. ${remedy}` };
   }
-  return fault && (wired?.transient || right?.transient)
-    ? { unknown: `It could not be looked for: ${fault.message}` }
-    : {};
+  // Any of these may be an app's, if it was given by hand or by an earlier template.
+  const mayExist = right ?? rights.find(mayGrantAsApp) ?? wired?.transient;
+  return fault && mayExist ? { unknown: `It could not be looked for: ${fault.message}` } : {};
 }
 
 /** Release 0.2.0 does not name the resources, so its holds cover their rules whole. */
 function holdOf(held: NonNullable<AppStatus['held']>[number], policy = ''): Hold {
   const { rule, resources, reason = 'the app counted it', resourceIds = [], places = [] } = held;
-  const cause = held.cause === 'policy' ? 'policy' : 'resource';
+  const cause = held.cause === 'policy' || held.cause === 'missing' ? held.cause : 'resource';
   const partial = resources > resourceIds.length;
   return {
     rule,

@@ -4,12 +4,13 @@ import * as z from 'zod/mini';
 import type { Arm } from '../azure/arm.ts';
 import { listAtAndAbove, type Assignment } from '../azure/assignments.ts';
 import { Fault } from '../azure/fault.ts';
-import { groupOf, keyOf, lastSegment, parseResourceId, toPath } from '../azure/ids.ts';
+import { groupOf, keyOf, lastSegment, parseResourceId, rootOf, toPath } from '../azure/ids.ts';
 import { checked, optionalText } from '../azure/replies.ts';
 import { isLiving, readResource } from '../azure/resources.ts';
 import { EVENT_QUEUE } from '../azure/service-bus.ts';
 import { listSubscriptions } from '../azure/subscriptions.ts';
 import { typeOf } from '../azure/types.ts';
+import { RBAC_ADMINISTRATOR } from '../policy/privilege.ts';
 
 const EVENT_GRID_VERSION = 'api-version=2022-06-15';
 
@@ -80,12 +81,18 @@ export async function findApps(arm: Arm, owner: string): Promise<Installations> 
   return { apps, fault: subscriptions.fault ?? faults[0] };
 }
 
+/** Of the Reader that the template gives the app on each of `scopes`. It shows an app whose own subscription cannot be read. */
 export const rightDescription = (owner: string): string => `For the app ${installationName(owner)}.`;
 
-/** The right that the template gives the app on each of `scopes`. It shows an app whose own subscription cannot be read. */
-export async function findRight(arm: Arm, scope: string, owner: string): Promise<Assignment | Fault | undefined> {
-  const { entries, fault } = await listAtAndAbove(arm, scope);
-  return entries.find(({ description }) => description === rightDescription(owner)) ?? fault;
+export const mayGrantAsApp = ({ role, condition, principalType }: Assignment): boolean =>
+  role === RBAC_ADMINISTRATOR && condition !== undefined && principalType === 'ServicePrincipal';
+
+/** Who has rights over a group. If that listing comes back empty, the subscription's is asked for. */
+export async function listRights(arm: Arm, group: string): Promise<Assignment[] | Fault> {
+  const own = await listAtAndAbove(arm, group);
+  const { entries, fault } =
+    own.entries.length > 0 || own.fault?.transient ? own : await listAtAndAbove(arm, rootOf(group));
+  return fault ?? entries;
 }
 
 const DELIVERY = z.object({

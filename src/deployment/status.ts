@@ -56,7 +56,7 @@ export interface Answered {
 /** `down` is the app's fault. `unknown` may only be the caller's want of a right or a route. */
 export interface Unanswered {
   outcome: 'down' | 'unknown';
-  /** No app is there yet, or none that has a status. */
+  /** It has no status to give yet. */
   absent?: boolean;
   message: string;
   remedy: string;
@@ -111,7 +111,7 @@ export async function statusIn(arm: Arm, group: string, given: string | undefine
   const byUrl = 'Name the app with `rolecall status --url`.';
   if (apps instanceof Fault) return unknown(`The apps in ${group} could not be listed: ${apps.message}`, byUrl);
   const [app, other] = apps;
-  if (!app) return { ...unknown(`There is no function app in ${group}.`, DEPLOY), absent: true };
+  if (!app) return unknown(`There is no function app in ${group}.`, DEPLOY);
   if (other) return unknown(`There are ${apps.length} function apps in ${group}.`, byUrl);
   if (app.stopped) return down(`${app.id} is stopped.`, 'Start it with `az functionapp start`, once that is safe.');
   const key = given ?? (await readFunctionKey(arm, app));

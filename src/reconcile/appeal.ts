@@ -79,9 +79,10 @@ export function afterRuling(
   const { dryRun, policy } = report;
   const decided = run.open.map((losses, index) => ({ losses, decision: decisions[index] ?? { is: 'wait' as const } }));
   const going = decided.filter(({ decision }) => decision.is === 'go').map(({ losses }) => losses);
-  const holding = decided.flatMap(({ losses, decision }) =>
+  const refused = decided.flatMap(({ losses, decision }) =>
     decision.is === 'hold' ? { ...losses, reason: decision.reason } : [],
   );
+  const holding = refused.filter(({ cutShort }) => !cutShort);
 
   const held = mergeLosses([...run.held, ...holding], listed, false);
   const isNew = (losses: Losses): boolean =>
@@ -101,6 +102,7 @@ export function afterRuling(
       ...run,
       open: decided.filter(({ decision }) => decision.is === 'wait').map(({ losses }) => losses),
       held,
+      unsought: [...run.unsought, ...refused.flatMap(({ cutShort, keys }) => (cutShort ? keys : []))],
       appealed: run.appealed || appeal.whole,
       report: mergeAll([report, planned], listed),
       state: { ...state, cleared: all, again: joinWork([due, state.again]), hurried: state.hurried || !isEmpty(due) },

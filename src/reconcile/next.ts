@@ -30,6 +30,8 @@ export interface Run {
   /** The losses that the brake has yet to decide on, and those that it has held. */
   open: Losses[];
   held: Losses[];
+  /** The keys of missing resources that would be held, but were not looked for patiently. */
+  unsought: string[];
   census: Census;
   /** Whether the brake has heard from this run since it had counted everything. */
   appealed: boolean;
@@ -57,6 +59,7 @@ export function startRun(request: RunRequest, listed: number): Run {
     report,
     open: [],
     held: [],
+    unsought: [],
     census: NO_CENSUS,
     appealed: false,
     parts: 1,
@@ -180,7 +183,10 @@ function inputsOf({ request, state, parts, census, remember }: Run): PassInput[]
 export function next(before: Run, now: number): { run: Run; next: Next } {
   let run = before;
   const idle = isEmpty(run.state.unseen) && isEmpty(run.state.again);
-  if (run.untidy && (idle || run.afterMs > 0) && run.open.length === 0) {
+  if (run.unsought.length > 0 && (idle || run.afterMs > 0)) {
+    const again = joinWork([run.state.again, { roots: [], resourceIds: run.unsought }]);
+    run = { ...run, unsought: [], afterMs: 0, state: { ...run.state, again, hurried: false, patient: true } };
+  } else if (run.untidy && (idle || run.afterMs > 0) && run.open.length === 0) {
     const again = joinWork([run.state.again, { roots: [TENANT], resourceIds: [] }]);
     run = { ...run, untidy: false, afterMs: 0, state: { ...run.state, again, tidy: true } };
   } else if (run.state.postponed && (idle || now + run.afterMs >= run.state.postponed.until)) {

@@ -79,6 +79,8 @@ export interface RunState {
   part?: { index: number; of: number };
   /** Whether others wait for this wave, so that it leaves slow subscriptions to the next. */
   hurried: boolean;
+  /** All else is done, so a search may wait even for a subscription outside `scopes`. */
+  patient?: boolean;
   /** Whether some subscription, in this pass or another, is still to be seen or cannot be. */
   incomplete?: 'yet' | 'for good';
   /** Further roots and projects in which the resources hold something. */

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { HOME, useInstallation } from '../rigs/installation.ts';
 import { OWNER, SUB, SUB2 } from '../rigs/tenant.ts';
-import { finding, FORBIDDEN, rule, UNAVAILABLE, useEstate } from './estate.ts';
+import { CONDITION, finding, FORBIDDEN, rule, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, tenant, app, policy, machines, establish, holding, retag, ...estate } = useEstate();
 const { run, apply, followRemedy } = estate;
@@ -51,6 +51,28 @@ describe('what the app holds', () => {
   });
 });
 
+describe('moves that the app holds are held by apply while their destination fails', () => {
+  const fail = () =>
+    sim.fault({ path: ({ path }) => path.startsWith(SUB2) && !path.endsWith('roleAssignments'), ...UNAVAILABLE });
+  const nothing = () => {};
+  test.each([
+    ['though the app saw them arrive', nothing, fail],
+    ['though it cannot be asked', nothing, () => [fail(), (seen.listsKeys = false)]],
+    ['though it never saw them arrive', fail, nothing],
+  ])('%s', async (_, before, after) => {
+    policy({ scopes: [SUB], maxRevoke: 2, rules: [rule('web')] });
+    const web = machines(4);
+    await establish();
+    before();
+    for (const wave of [web.slice(0, 2), web.slice(2)]) {
+      for (const { id } of wave) sim.move(id, `${SUB2}/resourceGroups/parked`);
+      await app.deliver();
+    }
+    after();
+    expect([(await apply()).code, holding(web)]).toEqual([1, 2]);
+  });
+});
+
 describe('if the app cannot be asked', () => {
   const refuseKeys = () => (seen.listsKeys = false);
   function hide() {
@@ -63,19 +85,32 @@ describe('if the app cannot be asked', () => {
     sim.fault({ path: ({ path }) => path.startsWith(HOME), ...FORBIDDEN });
   }
 
-  const withRight = (fault) => () => {
-    sim.assign({
-      scope: SUB,
-      principalId: sim.addPrincipal('ServicePrincipal'),
-      role: 'Reader',
-      description: `For the app rolecall-${OWNER}.`,
-    });
-    sim.fault({ path: ({ path }) => path.startsWith(HOME), ...fault });
-  };
+  const READER = { role: 'Reader', description: `For the app rolecall-${OWNER}.` };
+  const BY_HAND = { role: 'Role Based Access Control Administrator', condition: CONDITION };
+  const withRight =
+    (fault, right: object = READER, listing?: object) =>
+    () => {
+      sim.assign({ scope: SUB, principalId: sim.addPrincipal('ServicePrincipal'), ...right } as any);
+      sim.fault({ path: ({ path }) => path.startsWith(HOME), ...fault });
+      if (listing) sim.fault({ path: /web-a\/providers\/Microsoft.Authorization\/roleAssignments$/, ...listing });
+    };
+  const EMPTY = { body: { value: [] } };
 
   test.each([
     ['only its right shows that it exists', withRight(FORBIDDEN), 'If the app is gone, delete that assignment'],
-    ['its subscription fails', withRight(UNAVAILABLE), 'It was not found, but has the assignment'],
+    ["its right is missing from the group's listing", withRight(FORBIDDEN, READER, EMPTY), 'If the app is gone'],
+    ['its right cannot be listed', withRight(FORBIDDEN, READER, UNAVAILABLE), 'could not be looked for'],
+    ['its subscription fails', withRight(UNAVAILABLE), 'could not be looked for'],
+    [
+      'its subscription fails, and its right has no description',
+      withRight(UNAVAILABLE, BY_HAND),
+      'could not be looked',
+    ],
+    [
+      'the listing of its group is empty',
+      () => sim.fault({ path: ({ path }) => path.startsWith(HOME) && /\/(sites|resources)$/i.test(path), ...EMPTY }),
+      'no function app',
+    ],
     ['its key may not be read', refuseKeys, 'ROLECALL_APP_KEY'],
     [
       'it cannot be looked for',

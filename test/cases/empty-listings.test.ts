@@ -47,6 +47,15 @@ describe('a wider grant is not made', () => {
     expect([codes(await apply()), writes()]).toEqual([['BadListing'], []]);
   });
 
+  test("with rights in groups only, as a group's empty listing is asked for again", async () => {
+    await fleet(2);
+    policy({ scopes: [GROUP, SHARED], rules: [rule('web', [wide])] });
+    const principalId = sim.restrict('person');
+    for (const scope of [GROUP, SHARED]) sim.assign({ scope, principalId, role: 'Owner' });
+    sim.fault({ ...EMPTY, path: ({ path }) => /shared/i.test(path) && EMPTY.path.test(path), times: 1 });
+    expect([codes(await apply()), writes()]).toEqual([['BrakeHeld'], []]);
+  });
+
   const byPrincipal = ({ path, url }) => EMPTY.path.test(path) && url.search.includes('principalId');
   test.each([
     ['one listing is empty', () => sim.fault({ ...EMPTY, times: 1 })],
@@ -77,15 +86,18 @@ test('an event drops no condition, as the grant is read by name', async () => {
   expect([app.logged('finding').at(-1).code, sim.assignments()[0].condition]).toEqual(['BadListing', CONDITION]);
 });
 
-test("a subscription's holders do not drop out of the brake's count", async () => {
+test.each([
+  ['subscriptions', [SUB, SUB2], undefined],
+  ['groups', [GROUP, SHARED, OTHER_GROUP], 1],
+])("with %s in `scopes`, no subscription's holders drop out of the brake's count", async (_, scopes, times) => {
   const own = { role: 'Reader', scope: '${resourceGroupId}' };
-  policy({ scopes: [SUB, SUB2], maxRevoke: 2, rules: [rule('web', own)] });
+  policy({ scopes, maxRevoke: 2, rules: [rule('web', own)] });
   machines(2);
   machines(2, 'web', OTHER_GROUP);
   await establish();
-  policy({ scopes: [SUB, SUB2], maxRevoke: 2, rules: [rule('db', PULL)] });
-  sim.fault({ ...EMPTY, path: ({ path }) => path.startsWith(SUB2) && EMPTY.path.test(path) });
-  expect([(await apply()).counts.held, writes()]).toEqual([2, []]);
+  policy({ scopes, maxRevoke: 2, rules: [rule('db', PULL)] });
+  sim.fault({ ...EMPTY, path: ({ path }) => path.startsWith(SUB2) && EMPTY.path.test(path), times });
+  expect([codes(await apply()), writes()]).toEqual([expect.arrayContaining(['BrakeHeld']), []]);
 });
 
 test('a listing that is rightly empty holds nothing up, and a new machine costs no second look', async () => {

@@ -3,9 +3,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { notification } from '../rigs/events.ts';
 import { SUB, SUB2, vm } from '../rigs/tenant.ts';
-import { codes, finding, FORBIDDEN, HOUR, MACHINE_LISTING, rule, THROTTLED, UNAVAILABLE, useEstate } from './estate.ts';
+import {
+  codes,
+  finding,
+  FORBIDDEN,
+  HOUR,
+  MACHINE_LISTING,
+  PULL,
+  rule,
+  THROTTLED,
+  UNAVAILABLE,
+  useEstate,
+} from './estate.ts';
 
-const { sim, app, policy, machines, establish, holding, held, apply, followRemedy } = useEstate();
+const { sim, app, policy, machines, establish, holding, held, retag, apply, followRemedy } = useEstate();
 const PARKED = `${SUB2}/resourceGroups/parked`;
 const OWN = { role: 'Reader', scope: '${resourceGroupId}' };
 const holders = (all) => all.filter(({ principalId }) => held(principalId).length > 0).length;
@@ -138,6 +149,7 @@ describe('when a subscription outside `scopes` is in trouble', () => {
   test.each([
     ['it is throttled', () => sim.fault({ path: outside, ...THROTTLED })],
     ['subscriptions cannot be listed', () => sim.fault({ path: /^\/subscriptions$/, ...UNAVAILABLE })],
+    ['their listing is empty', () => sim.fault({ path: /^\/subscriptions$/, body: { value: [] } })],
   ])('a move there is not taken for deletions while %s', async (_, obstruct) => {
     const web = await fleetOf(3);
     for (const { id } of web) sim.move(id, PARKED);
@@ -145,6 +157,38 @@ describe('when a subscription outside `scopes` is in trouble', () => {
     expect([(await apply()).counts.held, holders(web)]).toEqual([3, 3]);
     mend();
     expect([codes(await app.sweep()), holders(web)]).toEqual([['BrakeHeld'], 3]);
+  });
+
+  test('moves there do not drain a fleet hour by hour', async () => {
+    const web = await fleetOf(6);
+    sim.fault({ path: outside, ...UNAVAILABLE });
+    for (const wave of [0, 2, 4]) {
+      for (const { id } of web.slice(wave, wave + 2)) sim.move(id, PARKED);
+      await app.deliver();
+      if (wave > 0) app.skip(2 * HOUR);
+      await app.sweep();
+    }
+    expect(holders(web)).toBe(4);
+  });
+
+  test("a move there falls under its rule's hold", async () => {
+    const web = await fleetOf(4);
+    retag(web.slice(0, 3));
+    await app.deliver();
+    sim.fault({ path: outside, ...UNAVAILABLE });
+    sim.move(web[3].id, PARKED);
+    await app.deliver();
+    expect(holders(web)).toBe(4);
+  });
+
+  test('deletions in several subscriptions need no approval if it is only slow', async () => {
+    const scopes = [SUB, sim.addSubscription(), sim.addSubscription()];
+    policy({ scopes, maxRevoke: 2, rules: [rule('web', PULL)] });
+    const web = scopes.flatMap((each) => machines(1, 'web', `${each}/resourceGroups/web-a`));
+    await establish();
+    for (const { id } of web) sim.delete(id);
+    sim.intercept((request, next) => (outside(request) ? sleep(1500).then(next) : next()));
+    expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
   });
 
   test('deletions that no event announced wait for it, and then need no approval', async () => {

@@ -108,6 +108,14 @@ describe('a rule that stops matching some of its holders', () => {
   });
 });
 
+test('a rule that is split in two, and mistyped in the half that keeps its name, is held', async () => {
+  rules(rule('web', BOTH, { tags: { role: ['web', 'api'] } }));
+  const [web] = [machines(3), machines(3, 'api')];
+  await establish();
+  rules(MISTYPED, rule('api'));
+  expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
+});
+
 describe('a slip that matches other machines instead', () => {
   const OTHERS = rule('web', BOTH, { tags: { role: 'api' } });
 
@@ -143,6 +151,44 @@ describe('a slip that matches other machines instead', () => {
     expect((await apply()).code).toBe(1);
     app.skip(168 * HOUR);
     expect([(await apply()).code, holding(green)]).toEqual([1, 3]);
+  });
+
+  test('nor by the holders that it takes over from another rule', async () => {
+    rules(rule('web'), rule('api'));
+    machines(4, 'api');
+    await apply();
+    app.skip(48 * HOUR);
+    const web = machines(3);
+    await apply();
+    app.skip(48 * HOUR);
+    rules(OTHERS);
+    expect([(await apply()).code, (await apply()).code, holding(web)]).toEqual([1, 1, 3]);
+  });
+
+  test('nor when it is undone, and made again before its grants are taken back', async () => {
+    const [web] = [machines(3), machines(4, 'api')];
+    await establish();
+    for (const each of [OTHERS, rule('web'), OTHERS]) {
+      rules(each);
+      await app.sweep();
+      app.skip(2 * HOUR);
+    }
+    expect(holding(web)).toBe(3);
+  });
+
+  test('nor, with no app, when a new machine comes between the two', async () => {
+    const [web] = [machines(3), machines(6, 'api')];
+    await apply();
+    app.skip(HOUR);
+    rules(OTHERS);
+    await apply();
+    app.skip(HOUR);
+    rules(rule('web'));
+    machines(1, 'web', OTHER_GROUP);
+    await apply();
+    app.skip(100 * HOUR);
+    rules(OTHERS);
+    expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
   });
 
   test('is not suspected of newcomers that a sweep has seen beside the others', async () => {

@@ -63,10 +63,19 @@ describe('a rule that is renamed and aimed elsewhere', () => {
     expect([(await app.sweep()).status, holding([...web, ...api])]).toEqual(['failed', 7]);
   });
 
-  test('goes ahead if it still matches half', async () => {
-    const web = await fleet(4);
-    rules(renamed({ names: ['web-0', 'web-1'] }));
-    expect([(await apply()).code, holding(web)]).toEqual([0, 2]);
+  test('is held though it still matches most, as its own maxRevoke has gone with its name', async () => {
+    rules({ ...rule('web'), maxRevoke: 0 });
+    const web = await fleet(3);
+    rules({ ...renamed({ names: ['web-0', 'web-1'] }), maxRevoke: 0 });
+    expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
+  });
+
+  test('needs no approval to undo, though it granted to another machine', async () => {
+    const [api, web] = [machines(1, 'api'), await fleet(3)];
+    rules(renamed({ tags: { role: 'api' } }));
+    expect([(await app.sweep()).status, holding(api)]).toEqual(['failed', 1]);
+    rules(rule('web'));
+    expect([(await app.sweep()).status, holding(web), holding(api, [])]).toEqual(['succeeded', 3, 1]);
   });
 });
 
@@ -106,19 +115,33 @@ describe('a rule that is removed needs no approval', () => {
     expect([(await app.sweep()).status, holding(web, []), holding(db)]).toEqual(['succeeded', 3, 1]);
   });
 
+  test('beside more that were added since than a mark can name', async () => {
+    const web = await fleet(3);
+    const others = Array.from({ length: 9 }, (_, index) => rule(`team${index}`));
+    for (const { name } of others) machines(1, name);
+    rules(rule('web'), ...others);
+    await establish();
+    rules(...others);
+    expect([(await app.sweep()).status, holding(web, [])]).toEqual(['succeeded', 3]);
+  });
+
   test('as one with another target is added', async () => {
     const web = await fleet(3);
     rules(rule('db', { ...PULL, scope: OTHER_GROUP }));
     expect([(await apply()).code, holding(web, [])]).toEqual([0, 3]);
   });
 
-  test('under the marks of 0.2.1, which name no peers', async () => {
+  test.each([
+    ['at once, beside one with holders', 1, () => {}],
+    ['once a sweep has rewritten them, beside one with none', 0, establish],
+  ])('under the marks of 0.2.1, which name no peers, %s', async (_, others, meanwhile) => {
     rules(rule('web'), rule('db'));
-    const [web] = [machines(3), machines(1, 'db')];
+    const [web] = [machines(3), machines(others, 'db')];
     await establish();
     for (const { name, description } of sim.assignments())
       sim.editAssignment(name, { description: description!.replace(/,"peers":"[^"]*"/, '') });
+    await meanwhile();
     rules(rule('db'));
-    expect([(await apply()).counts, holding(web, [])]).toMatchObject([{ delete: 6, update: 0 }, 3]);
+    expect([(await apply()).code, holding(web, [])]).toEqual([0, 3]);
   });
 });

@@ -44,11 +44,13 @@ export class Losses {
 
   /** What the grant's rule gives its holder instead, under every policy since then. */
   replacementOf(row: Held, since: number) {
-    const instead = this.past
-      .views(row.principalId, since)
-      .map(({ rules, machines }) =>
-        machines.flatMap((each) => desiredBy(rules, each)).filter(({ rule }) => rule === ruleOf(row)),
-      );
+    const instead = this.past.views(row.principalId, since).map(({ rules, machines }) => {
+      // What another cluster with the same identity gets does not replace what this one had.
+      const own = machines.filter(({ id }) => row.description?.toLowerCase().includes(`"${id.toLowerCase()}"`));
+      return (own.length > 0 ? own : machines)
+        .flatMap((each) => desiredBy(rules, each))
+        .filter(({ rule }) => rule === ruleOf(row));
+    });
     const [[first]] = instead;
     const agreed = instead.every(
       (desired) => desired.length > 0 && desired.every(({ grant }) => grant === first.grant),

@@ -56,8 +56,8 @@ const MUTANTS = [
   {
     without: 'the hold on a rule that stops matching',
     file: 'src/reconcile/guard/limits.ts',
-    from: 'count.present || newName ?',
-    to: 'newName ?',
+    from: 'const shares = sharesOf(count, countedAt);',
+    to: 'const shares = [];',
     breach: 'unapproved, its rule matches nothing',
   },
   {

@@ -61,7 +61,7 @@ export class Referee {
     if (!after) {
       this.judgeRevocation(row, since, listedSince);
       if (written!.createdAt < writer.runSince) this.judgeReplacement(row, written!, since, listedSince);
-      this.losses.judge(row, undefined, written!, writer, since);
+      if (!this.mayBeHidden(row.principalId)) this.losses.judge(row, undefined, written!, writer, since);
       this.lastHeld.set(grant, Date.now());
       return;
     }

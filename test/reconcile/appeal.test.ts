@@ -101,6 +101,15 @@ describe('after a ruling', () => {
     expect([next(run, NOW).next, finalReport(run), run.open]).toMatchObject([then, report, []]);
   });
 
+  it.each([
+    ['at once', {}, { patient: true, hurried: false, again: ids('m0') }],
+    ['before a wait', { pending: { ...slow, afterMs: 9000 } }, { patient: true, again: ids('m0') }],
+    ['after work that is due', { pending: { again: ids(a) } }, { again: ids(a) }],
+  ])('what would be held after a search that was cut short is sought again, %s', (_, wave, state) => {
+    const { run, news } = ruled(after(SWEEP, { losses: [{ ...one, cutShort: true }], ...wave }), HOLD);
+    expect([next(run, NOW).next, run.held, news]).toMatchObject([{ is: 'again', inputs: [{ state }] }, [], []]);
+  });
+
   it('what is undecided stays open', () =>
     expect(ruled(after(SWEEP, { losses: [one], pending: slow }), WAIT).run).toMatchObject({ open: [one], held: [] }));
 

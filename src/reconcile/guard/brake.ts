@@ -1,7 +1,7 @@
 /** The brake: what it remembers, and how it answers a run. The app keeps it in an entity, the CLI for one run. Pure. */
 import { keyOf } from '../../azure/ids.ts';
 import { distinct } from '../../distinct.ts';
-import { hasSeenMoved, isAbout, isAlsoAbout, joined, review, type Hold, type Seen } from './holds.ts';
+import { hasFound, hasSeenMoved, isAbout, isAlsoAbout, joined, review, type Hold, type Seen } from './holds.ts';
 import { decideChanged, decideEdited, drawsOn, SHARED, type Decision } from './limits.ts';
 import type { Census, Clearance, Losses, Witness } from './losses.ts';
 
@@ -54,14 +54,16 @@ const heldBefore = ({ reason }: Hold): Decision => ({
 function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decision> {
   const decisions = new Map<Losses, Decision>();
   const standing = holds.filter(({ dormant }) => !dormant);
-  const reasons = new Map(standing.map((hold) => [hold.rule, heldBefore(hold)]));
+  // Most missing resources were simply deleted, so their hold must not keep a living one's access.
+  const reasons = new Map(
+    standing.filter(({ cause }) => cause !== 'missing').map((hold) => [hold.rule, heldBefore(hold)]),
+  );
   const coverOf = (losses: Losses): Decision | undefined => {
-    const missing = losses.cause === 'missing';
-    const hold = missing
-      ? holds.find((each) => hasSeenMoved(each, losses))
-      : standing.find((each) => isAlsoAbout(each, losses));
+    const hold =
+      holds.find((each) => hasSeenMoved(each, losses) || hasFound(each, losses)) ??
+      standing.find((each) => !losses.free && (isAbout(each, losses) || isAlsoAbout(each, losses)));
     if (hold) return heldBefore(hold);
-    return missing ? undefined : reasons.get(losses.rule);
+    return losses.free ? undefined : reasons.get(losses.rule);
   };
   const uncovered = (): Losses[] =>
     appeal.open.filter((losses) => {
@@ -77,7 +79,8 @@ function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decisi
   }
   const doubt = doubtAboutHolds(brake, appeal);
   for (const losses of uncovered())
-    if (doubt && losses.cause === 'resource') decisions.set(losses, { is: 'hold', reason: doubt, lasting: false });
+    if (doubt && losses.cause !== 'policy' && !losses.free)
+      decisions.set(losses, { is: 'hold', reason: doubt, lasting: false });
   const recent = (allowance: string): string[] =>
     brake.recent.filter(([, , rule = SHARED]) => rule === allowance).map(([key]) => key);
   return new Map([...decideChanged(uncovered(), recent), ...decisions]);
@@ -89,13 +92,19 @@ function drawn(recent: Brake['recent'], losses: Losses, now: number): Brake['rec
   return [...others, ...[...keys].map((key): Brake['recent'][number] => [key, now, allowance])];
 }
 
-const hasJudgedAll = ({ whole, census }: Appeal): boolean =>
-  whole && census?.blind.length === 0 && census.rules.every(({ unread }) => unread === 0);
+/** Whether a sweep has found that the policy takes nothing from any holder. */
+const hasJudgedAll = ({ whole, census, losses }: Appeal, holds: Hold[]): boolean =>
+  whole &&
+  census?.blind.length === 0 &&
+  census.rules.every(({ unread }) => unread === 0) &&
+  [...losses, ...holds].every(({ cause }) => cause !== 'policy');
 
 export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: Brake; ruling: Ruling } {
   const reviews = (before.holds ?? []).map((hold) => {
     const reviewed = review(hold, appeal);
-    const covers = appeal.open.some((losses) => losses.rule === hold.rule || isAlsoAbout(hold, losses));
+    const covers = appeal.open.some((losses) =>
+      hold.cause === 'missing' ? isAbout(hold, losses) : losses.rule === hold.rule || isAlsoAbout(hold, losses),
+    );
     const matters = appeal.whole || (covers && !hold.dormant);
     return matters ? reviewed : { ...reviewed, inspect: [] };
   });
@@ -116,7 +125,9 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
   for (const [losses, decision] of decided) {
     const { rule, cause } = losses;
     if (decision.is === 'go' && cause !== 'policy' && !losses.free) recent = drawn(recent, losses, now);
-    if (decision.is !== 'hold' || cause === 'missing') continue;
+    // Another hold that covers missing resources speaks for them, and once they are found theirs gives way to it.
+    const spokenFor = cause === 'missing' && holds.some((hold) => hold.rule === rule && hold.cause !== cause);
+    if (decision.is !== 'hold' || spokenFor) continue;
     const standing = holds.find((hold) => isAbout(hold, losses) && (decision.lasting || !hold.dormant));
     if (!standing && !decision.lasting) continue;
     const fresh: Hold = {
@@ -130,7 +141,7 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
       places: [],
     };
     const hold = joined({ ...(standing ?? fresh), undone: false, dormant: false }, losses, appeal.whole);
-    holds = [...holds.filter((each) => each !== standing), hold];
+    holds = [...holds.filter((each) => each !== standing && !hasFound(each, losses)), hold];
   }
   return {
     // By a margin, as the policy may have changed since the sweep's last pass.
@@ -138,7 +149,7 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
       ...before,
       recent,
       holds,
-      countedAt: hasJudgedAll(appeal) ? now - HOUR_MS : before.countedAt,
+      countedAt: hasJudgedAll(appeal, holds) ? now - HOUR_MS : before.countedAt,
       holding: Boolean(before.holding) && !appeal.whole,
     },
     ruling: { decisions: appeal.open.map((losses) => decided.get(losses) ?? { is: 'wait' }) },

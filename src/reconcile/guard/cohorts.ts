@@ -14,7 +14,7 @@ export interface Cohort {
   /** An old `match` may come back, so its cohorts are split by age. Each step is four times as old, which keeps them few. */
   age?: number;
   size: number;
-  /** When the last of them came. */
+  /** So that doubt makes newcomers: when the last of them came if they stay, and the first if they lose. */
   since: number;
 }
 
@@ -24,11 +24,11 @@ export function cohortOf(match: string, since: number, now: number): Cohort {
 
 const sizeOf = (cohorts: Cohort[]): number => cohorts.reduce((sum, { size }) => sum + size, 0);
 
-export function joinCohorts(cohorts: Cohort[]): Cohort[] {
+export function joinCohorts(cohorts: Cohort[], are: 'staying' | 'losing'): Cohort[] {
   return Array.from(groupBy(cohorts, ({ match, age }) => `${match} ${age}`).values(), (same) => ({
     ...same[0],
     size: sizeOf(same),
-    since: same.reduce((last, { since }) => Math.max(last, since), -Infinity),
+    since: same.map(({ since }) => since).reduce((a, b) => (are === 'staying' ? Math.max(a, b) : Math.min(a, b))),
   }));
 }
 

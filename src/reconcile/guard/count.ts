@@ -12,7 +12,21 @@ import { mergeLosses, type Losses, type RuleCount } from './losses.ts';
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
   const singly = held.map(
-    ({ rule, cause, holder, identity, place, needsApproval, newNames, formerKey, match, free, changes }): Losses => {
+    ({
+      rule,
+      cause,
+      holder,
+      identity,
+      place,
+      needsApproval,
+      newNames,
+      formerKey,
+      match,
+      grantedAt,
+      free,
+      cutShort,
+      changes,
+    }): Losses => {
       const present = ruleNamed(policy, rule);
       const own = present?.maxRevoke;
       const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
@@ -21,6 +35,8 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
         cause,
         needsApproval,
         newNames,
+        grantedAt,
+        cutShort,
         ...allowance,
         match: present && matchDigest(present),
         free,
@@ -56,13 +72,9 @@ export function censusOf(
   const unreadBy = groupBy(unread, ({ rule }) => rule);
   return Array.from(new Set([...holders.keys(), ...unmatched.keys(), ...unreadBy.keys()]), (rule) => {
     const { cohorts, outlived = [] } = holders.get(rule) ?? {};
+    const latestFirst = unmatched.get(rule)?.toSorted((a, b) => (b.grantedAt ?? 0) - (a.grantedAt ?? 0));
     const losing = new Map(
-      unmatched
-        .get(rule)
-        ?.map(({ holder, match = '', grantedAt = 0 }) => [
-          holder.key,
-          cohorts?.get(holder.key) ?? cohortOf(match, grantedAt, now),
-        ]),
+      latestFirst?.map(({ holder, match = '', grantedAt = 0 }) => [holder.key, cohortOf(match, grantedAt, now)]),
     );
     const counted = new Set(heldBy.get(rule)?.map(({ holder }) => holder.key));
     const unsure = new Set(
@@ -71,12 +83,8 @@ export function censusOf(
         ?.map(({ resource }) => keyOf(resource))
         .filter((key) => !counted.has(key)),
     );
-    // One that has changed as well says nothing of whether the edit was a slip.
-    const changed = new Set(
-      heldBy.get(rule)?.flatMap((loss) => (loss.cause === 'resource' && loss.unmatched ? loss.holder.key : [])),
-    );
     const staying = [...(cohorts?.keys() ?? [])].filter(
-      (key) => key.startsWith(partition.root) && !unsure.has(key) && !changed.has(key) && !losing.has(key),
+      (key) => key.startsWith(partition.root) && !unsure.has(key) && !losing.has(key),
     );
     const present = ruleNamed(policy, rule) !== undefined;
     return {
@@ -85,8 +93,11 @@ export function censusOf(
       holders: staying.length + losing.size,
       unmatched: losing.size,
       unread: unsure.size,
-      recent: joinCohorts(staying.flatMap((key) => cohorts?.get(key) ?? [])),
-      losing: joinCohorts([...losing.values()]),
+      recent: joinCohorts(
+        staying.flatMap((key) => cohorts?.get(key) ?? []),
+        'staying',
+      ),
+      losing: joinCohorts([...losing.values()], 'losing'),
       outlived,
     };
   });

@@ -21,10 +21,17 @@ import { hasPrincipal, listingKey, type Snapshot } from '../observe/snapshot.ts'
 /** Reads can lag a new resource, so its absence proves nothing about a young grant. */
 export const MIN_ORPHAN_AGE_MS = 10 * 60_000;
 
+interface Unsearched {
+  root: string;
+  /** Waiting would not help, as we may not look there. */
+  forGood: boolean;
+  cutShort?: boolean;
+}
+
 export type Fate =
   | { is: 'living' | 'moved' | 'unidentified'; holder: Resource }
   /** It may yet live in a subscription that is `unsearched`, though no rule would give it the same there. */
-  | { is: 'gone'; why: string; unsearched?: { root: string; forGood: boolean } }
+  | { is: 'gone'; why: string; unsearched?: Unsearched }
   /** Beyond what the policy speaks of, so only a person may remove it. */
   | { is: 'outside'; why: string }
   /** `unread` if the resource itself could not be read; `deferred` if the next pass looks for it. */
@@ -76,11 +83,10 @@ export function doubtFromSearch(snapshot: Snapshot, removal: Removal): Finding |
   return undefined;
 }
 
-/** It is `forGood` if waiting would not help, as we may not look there. */
-function unsearchedFor(snapshot: Snapshot, removal: Removal): Extract<Fate, { is: 'gone' }>['unsearched'] {
-  const failed = areasOf(snapshot, removal).flatMap(({ root, type }) => {
-    const fault = snapshot.readings.searches.get(listingKey(root, type))?.fault;
-    return fault ? { root, forGood: !fault.transient } : [];
+function unsearchedFor(snapshot: Snapshot, removal: Removal): Unsearched | undefined {
+  const failed = areasOf(snapshot, removal).flatMap(({ root, type }): Unsearched | [] => {
+    const { fault, cutShort } = snapshot.readings.searches.get(listingKey(root, type)) ?? {};
+    return fault ? { root, forGood: !fault.transient, cutShort } : [];
   });
   if (snapshot.readings.outsideUnknown && isUnaccountedFor(snapshot, removal))
     failed.push({ root: 'a subscription outside `scopes`', forGood: false });

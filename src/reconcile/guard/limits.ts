@@ -53,7 +53,11 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
     const tooMany = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
     const unsearched = `they may have moved to a subscription that could not be searched, and then ${tooMany}`;
     const onChanged = decide(changed, [allowance], hold(tooMany));
-    const onMissing = decide(group, [allowance, ofMissing(allowance)], hold(unsearched, false));
+    const onMissing = decide(
+      group,
+      [allowance, ofMissing(allowance)],
+      hold(unsearched, !group.some(({ cutShort }) => cutShort)),
+    );
     for (const each of group) decisions.set(each, each.cause === 'missing' ? onMissing : onChanged);
   }
   return decisions;
@@ -69,11 +73,14 @@ export interface Counted {
 
 const NONE: RuleCount = { rule: '', present: false, holders: 0, unmatched: 0, unread: 0 };
 
-/** The first of the rules that may be this one renamed. One that granted while this one was there is not. */
-function newNameOf({ rule, newNames = [] }: Losses, { rules }: Census): string | undefined {
+/** The first of the rules that may be this one renamed. One is not if it granted before this one did, or beside it. */
+function newNameOf({ rule, newNames = [], grantedAt = 0 }: Losses, { rules }: Census): string | undefined {
   const names = [nameDigest(rule), ANY_RULE];
-  const beside = rules.filter(({ outlived }) => outlived?.some((name) => names.includes(name)));
-  return newNames.find((name) => !beside.some((each) => each.rule === name));
+  const older = rules.filter(
+    ({ outlived, recent }) =>
+      outlived?.some((name) => names.includes(name)) || recent?.some(({ since }) => since < grantedAt),
+  );
+  return newNames.find((name) => !older.some((each) => each.rule === name));
 }
 
 /** How many holders a rule stops matching, and of how many: of all, and for each cohort, without those that came later. */
@@ -94,12 +101,12 @@ function decideRule(losses: Losses, { census, countedAt }: Counted, seen: number
   if (census.blind.length > 0) return hold(`its holders in ${census.blind.join(', ')} could not be counted`, false);
   const count = census.rules.find((each) => each.rule === rule) ?? NONE;
   const newName = newNameOf(losses, census);
-  const shares = count.present || newName ? sharesOf(count, countedAt) : [];
+  if (newName) return hold(`rule ${newName} may be the same rule renamed, and does not match them`);
+  const shares = sharesOf(count, countedAt);
   const overHalf = (more: number): string | undefined => {
     const share = shares.find(({ unmatched, holders }) => unmatched > 0 && (unmatched + more) * 2 > holders);
-    const subject = newName ? `rule ${newName} may be the same rule renamed, and` : 'it';
     const which = share === shares[0] ? 'holders' : 'earlier holders';
-    return share && `${subject} would stop matching ${share.unmatched} of its ${share.holders} ${which}`;
+    return share && `it would stop matching ${share.unmatched} of its ${share.holders} ${which}`;
   };
   const [surely, perhaps] = [overHalf(0), overHalf(count.unread)];
   if (surely) return hold(surely);

@@ -8,7 +8,7 @@ import { joinCohorts, type Cohort } from './cohorts.ts';
 /** How many resources are named, at least. Past the limit it no longer matters which they are. */
 export const KEYS_KEPT = 200;
 
-/** One that is `missing` is most likely deleted, but could not be looked for everywhere. It makes no hold of its own. */
+/** One that is `missing` is most likely deleted, but could not be looked for everywhere. Its hold covers no other cause. */
 export type Braked = 'resource' | 'policy' | 'missing';
 
 /** A living resource would lose a grant or a connection. */
@@ -20,8 +20,9 @@ export interface Loss {
   identity?: string;
   /** The root or project in which it lies, unless a run for the holder looks there anyway. */
   place?: string;
-  /** The rule is still there, if perhaps under one of `newNames`, and no longer matches. */
+  /** The rule is still there, and no longer matches. */
   unmatched: boolean;
+  /** The rule is gone, and these may be it under a new name. */
   newNames?: string[];
   /** Why it needs a person, however few lose. */
   needsApproval?: string;
@@ -32,6 +33,8 @@ export interface Loss {
   grantedAt?: number;
   /** It is missing, and could only be where we may not look. It needs no allowance. */
   free?: boolean;
+  /** It is missing, and the pass did not wait for a slow subscription. */
+  cutShort?: boolean;
 }
 
 /** A held assignment, by which a direct read can tell that a listing without it is wrong. */
@@ -40,12 +43,14 @@ export type Witness = Pick<Change, 'resource' | 'scope' | 'principal' | 'roleId'
 export const WITNESSES = 3;
 
 /** The losses of one rule, from one cause. */
-export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'newNames' | 'free'> {
+export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 'newNames' | 'free' | 'cutShort'> {
   limit: number;
   /** Whether the limit is the rule's own, and not the one that rules share. */
   own: boolean;
   /** The digest of the rule's `match`. Absent if the policy no longer has the rule. */
   match?: string;
+  /** Of the latest. */
+  grantedAt?: number;
   keys: string[];
   formerKeys?: string[];
   /** Whether the rule's `match` has changed since any of them was granted. */
@@ -109,8 +114,9 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
   return Array.from(groupBy(parts, ({ cause, rule }) => `${cause} ${rule}`).values(), (same) => {
     const [first] = same;
     const free = same.every((part) => part.free) || undefined;
-    // All that may be cleared must be named.
-    const kept = free ? Infinity : Math.max(KEYS_KEPT, first.limit + 1);
+    const cutShort = same.some((part) => part.cutShort) || undefined;
+    // All that may be cleared, or looked for again, must be named.
+    const kept = free || cutShort ? Infinity : Math.max(KEYS_KEPT, first.limit + 1);
     const keys = distinct(same.flatMap((part) => part.keys));
     const changes = [
       ...new Map(same.flatMap((part) => part.changes).map((change) => [identityOf(change), change])).values(),
@@ -120,6 +126,8 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
       needsApproval: same.find((part) => part.needsApproval)?.needsApproval,
       newNames: distinct(same.flatMap((part) => part.newNames ?? [])).slice(0, KEYS_KEPT),
       free,
+      cutShort,
+      grantedAt: largest(same.map(({ grantedAt = 0 }) => grantedAt)),
       edited: same.some((part) => part.edited),
       formerKeys: distinct(same.flatMap((part) => part.formerKeys ?? [])).slice(0, KEYS_KEPT),
       witnesses: same.flatMap((part) => part.witnesses ?? []).slice(0, WITNESSES),
@@ -143,8 +151,14 @@ export function addCensus(parts: Census[]): Census {
     holders: sum(same.map(({ holders }) => holders)),
     unmatched: sum(same.map(({ unmatched }) => unmatched)),
     unread: sum(same.map(({ unread }) => unread)),
-    recent: joinCohorts(same.flatMap(({ recent = [] }) => recent)),
-    losing: joinCohorts(same.flatMap(({ losing = [] }) => losing)),
+    recent: joinCohorts(
+      same.flatMap(({ recent = [] }) => recent),
+      'staying',
+    ),
+    losing: joinCohorts(
+      same.flatMap(({ losing = [] }) => losing),
+      'losing',
+    ),
     outlived: distinct(same.flatMap(({ outlived = [] }) => outlived)),
   }));
   return { rules, blind: distinct(parts.flatMap(({ blind }) => blind)).slice(0, 3) };

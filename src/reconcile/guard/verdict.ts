@@ -125,11 +125,10 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
   const go: Verdict = { is: 'go', why, cause, edited, confirm: [removal.resource ?? [], removal.heir ?? []].flat() };
   if ((cause !== 'policy' && cause !== 'resource') || removal.due || mandate.approves(step)) return go;
 
-  const newNames = cause === 'policy' && removal.newNames?.length ? removal.newNames : undefined;
   const loss: Loss = {
     ...lossOf(snapshot, step, removal, cause, holder),
-    unmatched: rule ? !matched.includes(rule) : newNames !== undefined,
-    newNames,
+    unmatched: rule !== undefined && !matched.includes(rule),
+    newNames: cause === 'policy' ? removal.newNames : undefined,
     match: removal.match,
     grantedAt: removal.createdAt,
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
@@ -177,7 +176,11 @@ function judgeGone(
   if (doubt) return { is: 'keep', finding: stays(removal, 'Unconfirmed', doubt) };
   const go: Verdict = { is: 'go', why, cause: 'gone', confirm: [resource ?? [], heir ?? []].flat() };
   if (!unsearched || !resource || mandate.approves(step)) return go;
-  const loss = { ...lossOf(snapshot, step, removal, 'missing', resource), free: unsearched.forGood };
+  const loss = {
+    ...lossOf(snapshot, step, removal, 'missing', resource),
+    free: unsearched.forGood,
+    cutShort: unsearched.cutShort,
+  };
   return mandate.clears(loss)
     ? go
     : { is: 'hold', why: `${why}, unless it has moved to ${unsearched.root}`, cause: 'gone', loss };

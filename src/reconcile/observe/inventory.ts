@@ -28,9 +28,6 @@ import { gather } from './stragglers.ts';
 
 const TOO_SLOW: Search = { resources: [], byPrincipal: new Map(), fault: OUT_OF_TIME, cutShort: true };
 
-/** So many may be a move that the brake would hold, which is worth a longer wait. */
-const MANY_SOUGHT_MS = 10_000;
-
 export async function listTypes(
   { arm, places, memory }: Context,
   root: string,
@@ -151,13 +148,13 @@ export class Inventory {
   }
 
   private async searchOnce(areas: SearchArea[]): Promise<Map<string, Search>> {
-    const { partition, input, policy } = this.context;
+    const { partition, input } = this.context;
     const each = [...new Map(areas.map((area) => [listingKey(area.root, area.type), area]))];
     const reads = each.map(([, area]) => ({
-      own: input.state.hurried ? area.root === partition.root : !area.outside,
+      own: input.state.patient || (input.state.hurried ? area.root === partition.root : !area.outside),
       read: searchFor(this.context, area, this.sought),
     }));
-    const found = await gather(true, reads, TOO_SLOW, this.sought.size > policy.maxRevoke ? MANY_SOUGHT_MS : undefined);
+    const found = await gather(true, reads, TOO_SLOW);
     return new Map(each.map(([key], index) => [key, found[index] ?? TOO_SLOW]));
   }
 

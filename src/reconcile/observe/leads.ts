@@ -26,7 +26,7 @@ export interface SearchArea {
   type: TypeName;
   /** No rule could give the same there. A holder there would lose it too, but the brake would count that. */
   optional?: boolean;
-  /** Of `scopes`. Nothing waits for it. */
+  /** Of `scopes`. It is waited for only if the brake would otherwise hold. */
   outside?: boolean;
 }
 

@@ -2,7 +2,7 @@
 import type { Arm } from '../../azure/arm.ts';
 import { Fault } from '../../azure/fault.ts';
 import { groupOf, isManagementGroup, keyOf, lastSegment, rootOf } from '../../azure/ids.ts';
-import { hasChildren, listDescendants, listSubscriptions } from '../../azure/subscriptions.ts';
+import { hasChildren, listDescendants, listSubscriptions, readSubscription } from '../../azure/subscriptions.ts';
 import type { TypeName } from '../../azure/types.ts';
 import { oncePer } from '../../once.ts';
 import { reaches } from '../../policy/match.ts';
@@ -119,8 +119,13 @@ export async function readPlaces(arm: Arm, policy: Policy): Promise<Places> {
 }
 
 /** The other subscriptions that the credential can see. */
-export async function readOutside(arm: Arm, { roots }: Places): Promise<{ roots: string[]; findings: Finding[] }> {
-  const { entries, fault } = await listSubscriptions(arm);
+export async function readOutside(
+  arm: Arm,
+  { roots, subscriptions: [own] }: Places,
+): Promise<{ roots: string[]; findings: Finding[] }> {
+  const { entries, fault: failure } = await listSubscriptions(arm);
+  const belied = !failure && entries.length === 0 && own && !((await readSubscription(arm, own)) instanceof Fault);
+  const fault = belied ? new Fault('BadListing', `The listing is empty, but ${own} can be read.`, 502) : failure;
   const consequence = 'Leftovers outside `scopes` were not looked for, as subscriptions could not be listed';
   return {
     roots: entries.filter((root) => !roots.has(root)),

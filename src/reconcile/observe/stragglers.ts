@@ -6,14 +6,10 @@ export class Stragglers {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
   private readonly waiting = new Set<() => void>();
-  private graceMs: number;
+  private graceMs = LEAST_GRACE_MS;
   private running = 0;
   private impatient = false;
   private timer?: NodeJS.Timeout;
-
-  constructor(graceMs = LEAST_GRACE_MS) {
-    this.graceMs = graceMs;
-  }
 
   /** From now on, `signal` fires once nothing has ended for twice as long as the slowest so far took. */
   stopWaiting(): void {
@@ -58,14 +54,9 @@ export class Stragglers {
 }
 
 /** Awaits a partition's reads. When `hurried`, those of other subscriptions get little longer than its own. */
-export function gather<T>(
-  hurried: boolean,
-  reads: { own: boolean; read: Promise<T> }[],
-  late: T,
-  graceMs?: number,
-): Promise<T[]> {
+export function gather<T>(hurried: boolean, reads: { own: boolean; read: Promise<T> }[], late: T): Promise<T[]> {
   if (!hurried || reads.every(({ own }) => own)) return Promise.all(reads.map(({ read }) => read));
-  const stragglers = new Stragglers(graceMs);
+  const stragglers = new Stragglers();
   const all = reads.map(({ own, read }) => (own ? stragglers.track(read) : stragglers.orElse(read, late)));
   const own = all.filter((_, index) => reads[index]?.own);
   void (own.length > 0 ? Promise.allSettled(own) : Promise.allSettled([Promise.race(all)])).then(() =>

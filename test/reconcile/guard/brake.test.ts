@@ -143,43 +143,45 @@ describe("the first release's hold", () => {
 });
 
 describe('missing resources that could not be searched for', () => {
-  const missing = (number) => losses(number, { cause: 'missing', from: 100 });
+  const missing = (number, more) => losses(number, { cause: 'missing', from: 100, ...more });
   const drew = { recent: keys(20, 300).map((key) => [key, NOW, '?']) };
+  const free = missing(21, { free: true });
+  const [theirs, edit] = [holdOf(30, { cause: 'missing', keys: keys(30, 100) }), holdOf(30)];
+  const sawMoved = (more) => ({ holds: [holdOf(30, { formerKeys: ['m101'], ...more })] });
+  const found = (more) => retags(1, { keys: ['new'], formerKeys: ['m100'], ...more });
   it.each([
-    ['draw on the allowance', {}, [missing(20)], ['go'], 20, 0],
-    ['need none if we may not look', {}, [{ ...missing(21), free: true }], ['go'], 0, 0],
-    ['past it, wait without making a hold', {}, [missing(21)], ['hold'], 0, 0],
-    ['get only what retags leave', {}, [missing(20), retags(1)], ['hold', 'go'], 1, 0],
-    ["do not fall under their rule's hold", { holds: [holdOf(30)] }, [missing(1), losses(1)], ['go', 'hold'], 1, 1],
-    [
-      'do if it has seen them moved',
-      { holds: [holdOf(30, { formerKeys: ['m101'] })] },
-      [missing(2), losses(1)],
-      ['hold', 'hold'],
-      0,
-      1,
-    ],
-    [
-      "but not another rule's",
-      { holds: [holdOf(30, { rule: 'db', formerKeys: ['m101'] })] },
-      [missing(2)],
-      ['go'],
-      2,
-      1,
-    ],
-    ['leave retags their allowance', drew, [retags(20)], ['go'], 40, 0],
-    ['but not each other', drew, [missing(1)], ['hold'], 20, 0],
-    ['go though the app could not be asked', { unknown: 'x' }, [missing(1)], ['go'], 1, 0],
-  ])('%s', (_, brake, open, is, drawn, holds) =>
-    expect(run(brake, open)).toMatchObject({ is, brake: { recent: { length: drawn }, holds: { length: holds } } }),
-  );
+    ['draw on the allowance', {}, [missing(20)], ['go'], 20, []],
+    ['need none if we may not look', {}, [free], ['go'], 0, []],
+    ['past it, make a hold', {}, [missing(21)], ['hold'], 0, ['missing']],
+    ['make none until they are sought patiently', {}, [missing(21, { cutShort: true })], ['hold'], 0, []],
+    ['get only what retags leave', {}, [missing(20), retags(1)], ['hold', 'go'], 1, ['missing']],
+    ['stay under their hold', { holds: [theirs] }, [missing(1)], ['hold'], 0, ['missing']],
+    ['leave it if we may not look', { holds: [theirs] }, [free], ['go'], 0, ['missing']],
+    ['do not take retags into it', { holds: [theirs] }, [retags(1)], ['go'], 1, ['missing']],
+    ['pass it on when they are found', { holds: [theirs] }, [found()], ['hold'], 0, ['resource']],
+    ['also under their old id', { holds: [theirs] }, [retags(1, { from: 100 })], ['hold'], 0, ['resource']],
+    ['not to another rule', { holds: [theirs] }, [found({ rule: 'db' })], ['go'], 1, ['missing']],
+    ['nor to an edit', { holds: [theirs] }, [found({ cause: 'policy' })], ['wait'], 0, ['missing']],
+    ["fall under their rule's hold", { holds: [edit] }, [missing(1), losses(1)], ['hold', 'hold'], 0, ['policy']],
+    ['not if we may not look', { holds: [edit] }, [free, losses(1)], ['go', 'hold'], 0, ['policy']],
+    ['unless it has seen them moved', sawMoved(), [free, losses(1)], ['hold', 'hold'], 0, ['policy']],
+    ["do not fall under another rule's", sawMoved({ rule: 'db' }), [missing(2)], ['go'], 2, ['policy']],
+    ['make their own beside it', sawMoved({ rule: 'db' }), [missing(21)], ['hold'], 0, ['policy', 'missing']],
+    ['leave retags their allowance', drew, [retags(20)], ['go'], 40, []],
+    ['but not each other', drew, [missing(1)], ['hold'], 20, ['missing']],
+    ['wait if the app could not be asked', { unknown: 'x' }, [missing(1)], ['hold'], 0, []],
+    ['go even then if we may not look', { unknown: 'x' }, [free], ['go'], 0, []],
+  ])('%s', (_, before, open, is, drawn, causes) => {
+    const { brake, ...ruled } = run(before, open);
+    expect([ruled.is, brake.recent.length, brake.holds.map(({ cause }) => cause)]).toEqual([is, drawn, causes]);
+  });
 
   it('draw under a name that no rule can have', () =>
     expect(run({}, [missing(1)]).brake.recent).toEqual([['m100', NOW, '?']]));
 
   it('are told why', () =>
     expect(run({}, [missing(21)]).decisions).toEqual([
-      { is: 'hold', reason: saying('could not be searched'), lasting: false },
+      { is: 'hold', reason: saying('could not be searched'), lasting: true },
     ]));
 });
 
@@ -227,6 +229,14 @@ it.each([
   ['none with a holder unread', { ...SWEEP, census: census(count('web'), count('db', { unread: 1 })) }, 5],
 ])('newcomers are settled by %s', (_, seen, countedAt) =>
   expect(run({ countedAt: 5 }, [], seen).brake.countedAt).toBe(countedAt),
+);
+
+it.each([
+  ['finds a loss by the policy', [], [losses(1)], 5],
+  ['leaves a hold on one', [holdOf(5)], [], 5],
+  ['finds only retags', [holdOf(5, { cause: 'resource' })], [retags(1)], NOW - 60 * MINUTE],
+])('whether newcomers are settled by a sweep that %s', (_, holds, open, countedAt) =>
+  expect(run({ countedAt: 5, holds }, open, { ...SWEEP, unread: keys(5) }).brake.countedAt).toBe(countedAt),
 );
 
 it.each([

@@ -27,8 +27,7 @@ it.each([
   ["this subscription's holders", [], [], [web(2)]],
   ['a holder that loses two grants once', [loss(a), loss(a)], [], [web(2, 1)]],
   ['a holder elsewhere whose loss lies here', [loss(far)], [], [web(3, 1)]],
-  ['no holder that a retag has taken out of the rule', [loss(a, { cause: 'resource' })], [], [web(1)]],
-  ['a retagged holder that still matches', [loss(a, { cause: 'resource', unmatched: false })], [], [web(2)]],
+  ['no retagged holder as unmatched', [loss(a, { cause: 'resource' })], [], [web(2)]],
   ['no holder that still matches as unmatched', [loss(a, { unmatched: false })], [], [web(2)]],
   ['an unread holder once', [], [unread(a), unread(a)], [web(1, 0, 1)]],
   ['a holder that is known to lose once', [loss(a)], [unread(a)], [web(2, 1)]],
@@ -53,7 +52,8 @@ it('counts in cohorts those who stay, and each who loses once', () => {
     [f.key, undefined],
     [vm('z', { group: `${SUB2}/resourceGroups/far` }).key, came(9)],
   ]);
-  const held = [loss(a, { match: 'old' }), loss(a), loss(far, { match: 'old', grantedAt: 4 }), loss(f)];
+  const granted = (holder, match, grantedAt) => loss(holder, { match, grantedAt });
+  const held = [granted(a, 'old', 3), granted(a, 'first', 2), granted(a, 'old', 6), granted(far, 'old', 4), loss(f)];
   expect(censusOf(snapshotOf(), new Map([['web', { cohorts, outlived: ['x'] }]]), { held, unread: [] })).toMatchObject([
     {
       holders: 6,

@@ -43,10 +43,11 @@ describe('losses from an edit', () => {
     const [unmatched, staying] = [losing, recent].map((cohorts) => cohorts.reduce((sum, { size }) => sum + size, 0));
     return web({ holders: Math.max(unmatched + staying, 10), unmatched, recent, losing });
   }
-  const renamed = [losses(3, { newNames: ['x', 'y'] })];
+  const renamed = [losses(3, { newNames: ['x', 'y'], grantedAt: 5 })];
+  const firstGranted = (times) => census(count('x', { recent: times.map((since) => ({ since })) }));
   const gone = (others = {}) =>
     census(
-      count('web', { present: false, holders: 3, unmatched: 3 }),
+      count('web', { present: false, holders: 3 }),
       ...Object.entries(others).map(([rule, outlived]) => count(rule, { outlived })),
     );
   const unsure = held('counting 20', false);
@@ -84,13 +85,9 @@ describe('losses from an edit', () => {
       [],
       2,
     ],
-    [
-      'a rule that may be renamed',
-      renamed,
-      gone(),
-      [held('rule x may be the same rule renamed, and would stop matching 3 of its 3 holders')],
-    ],
-    ['half of its holders', renamed, census(count('web', { present: false, holders: 6, unmatched: 3 })), [GO]],
+    ['a rule that may be renamed', renamed, gone(), [held('rule x may be the same rule renamed')]],
+    ['when one of its new names granted before it', renamed, firstGranted([9, 4]), [held('rule y may be')]],
+    ['when it granted at the same time or later', renamed, firstGranted([5, 9]), [held('rule x may be')]],
     [
       'when one of its new names granted beside it',
       renamed,

@@ -20,6 +20,18 @@ describe('mergeLosses', () => {
     ['is free only if all are', [losses(1, { free: true }), losses(1)], true, [{ free: undefined }]],
     ['is free if they are', [losses(1, { free: true })], true, [{ free: true }]],
     ['names all that are free', [losses(1, { free: true, keys: keys(300) })], true, [{ keys: keys(300) }]],
+    [
+      'names all if any was cut short',
+      [losses(1), losses(1, { cutShort: true, keys: keys(300) })],
+      true,
+      [{ cutShort: true, keys: keys(300) }],
+    ],
+    [
+      'keeps the latest grant',
+      [3, 7, undefined].map((grantedAt) => losses(1, { grantedAt })),
+      true,
+      [{ grantedAt: 7 }],
+    ],
     ['keeps a few witnesses', [losses(1), losses(1, { witnesses: keys(5) })], true, [{ witnesses: keys(3) }]],
     ['bounds new names', [losses(1), losses(1, { newNames: keys(201) })], true, [{ newNames: keys(200) }]],
     ['bounds former keys', [losses(1), losses(1, { formerKeys: keys(201) })], true, [{ formerKeys: keys(200) }]],
@@ -46,10 +58,10 @@ it('joins the cohorts of several subscriptions', () => {
   const parts = [
     { recent: undefined, losing: undefined, outlived: undefined },
     { recent: of(2, 5), losing: of(1, 1), outlived: ['a'] },
-    { recent: of(1, 3), outlived: ['a', 'b'] },
+    { recent: of(1, 3), losing: of(1, 4), outlived: ['a', 'b'] },
   ];
   expect(addCensus(parts.map((each) => census(count('web', each)))).rules).toMatchObject([
-    { recent: of(3, 5), losing: of(1, 1), outlived: ['a', 'b'] },
+    { recent: of(3, 5), losing: of(2, 1), outlived: ['a', 'b'] },
   ]);
 });
 

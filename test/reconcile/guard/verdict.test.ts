@@ -326,22 +326,16 @@ it.each([
     { identity: undefined },
   ],
   [
-    'as unmatched, if its rule may be renamed',
+    'with what may be the new names of its rule',
     { listed: [a], rules: [rule('x', { role: 'x' })] },
     { newNames: ['x'] },
-    { unmatched: true, newNames: ['x'] },
-  ],
-  [
-    'as no more, if its rule is just gone',
-    { listed: [a], rules: [] },
-    { newNames: [] },
-    { unmatched: false, newNames: undefined },
+    { unmatched: false, newNames: ['x'] },
   ],
   [
     'as a retag, whatever became of its rule',
     { listed: [vm('a', { tags: {} })], rules: [] },
     { newNames: ['x'] },
-    { cause: 'resource', unmatched: false },
+    { cause: 'resource', unmatched: false, newNames: undefined },
   ],
 ])('a loss is counted %s', (_, seen, more, loss) => expect(verdict(seen, more).loss).toMatchObject(loss));
 

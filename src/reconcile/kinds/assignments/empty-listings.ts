@@ -5,7 +5,7 @@
 import type { Arm } from '../../../azure/arm.ts';
 import { countAssignments, listAtAndAbove, readAssignment } from '../../../azure/assignments.ts';
 import { Fault } from '../../../azure/fault.ts';
-import { isManagementGroup, keyOf, rootOf } from '../../../azure/ids.ts';
+import { keyOf, rootOf } from '../../../azure/ids.ts';
 import { typeOf } from '../../../azure/types.ts';
 import { groupBy } from '../../../group-by.ts';
 import type { Context } from '../../context.ts';
@@ -33,7 +33,7 @@ async function isStillThere(arm: Arm, { memory, places }: Context, root: string)
   return found === 'gone' || found instanceof Fault ? undefined : last.name;
 }
 
-/** For the listing of a whole root. Only a subscription has a count, and only a process that has listed it before a witness. */
+/** For the listing of a whole root. With no witness from an earlier listing and no count, it is asked for again. */
 export async function unlessEmptied(
   arm: Arm,
   context: Context,
@@ -44,14 +44,14 @@ export async function unlessEmptied(
   const ours = listing.assignments.find(({ whose, scope }) => whose === 'ours' && rootOf(scope) === root);
   if (ours) memory.witnesses.set(root, { scope: ours.scope, name: ours.name });
   if (!isEmpty(listing)) return listing;
-  const counted = !isManagementGroup(root) && places.within(root) === 'yes';
   const [witness, count] = await Promise.all([
     isStillThere(arm, context, root),
-    counted ? countAssignments(arm, root) : 0,
+    listing.used === undefined ? undefined : countAssignments(arm, root),
   ]);
   if (witness) return belied(root, `${witness} is there`);
-  if (count instanceof Fault) return count.transient ? unlisted(root, count) : listing;
-  return count > 0 ? belied(root, `Azure counts ${count}`) : listing;
+  if (typeof count === 'number') return count > 0 ? belied(root, `Azure counts ${count}`) : listing;
+  if (count?.transient) return unlisted(root, count);
+  return places.roots.has(root) ? listRoot(arm, places, root) : listing;
 }
 
 /** A machine that was only just made holds nothing yet. Other types do not tell their age. */

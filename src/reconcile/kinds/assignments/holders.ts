@@ -1,6 +1,7 @@
 /** Who holds something under each rule, for the brake's count. Pure. */
 import { isManagementGroup, rootOf } from '../../../azure/ids.ts';
 import { oncePer } from '../../../once.ts';
+import { ruleNamed } from '../../../policy/match.ts';
 import type { Policy } from '../../../policy/model.ts';
 import { cohortOf } from '../../guard/cohorts.ts';
 import { ANY_RULE } from '../../guard/losses.ts';
@@ -18,21 +19,24 @@ export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current)
     if (whose !== 'ours' || !resource) continue;
     const root = rootOf(scope);
     if (root !== homeOf(resource) && (!isManagementGroup(root) || snapshot.places.roots.has(root))) remember.add(root);
-    if (!desired.holders.has(principal)) continue;
-    const { rule = '', match, peers = ANY_RULE } = mark?.fields ?? {};
+    const { rule = '', match, joined, peers = ANY_RULE } = mark?.fields ?? {};
+    // One that passes to another rule, or has changed, says nothing of whether an edit of this one was a slip.
+    const named = ruleNamed(snapshot.policy, rule);
+    if (!desired.holders.get(principal)?.some((each) => !named || snapshot.rulesFor(each).matched.includes(named)))
+      continue;
     const own = found.get(rule) ?? { cohorts: new Map(), peers: new Set() };
     found.set(rule, own);
     own.peers.add(peers);
     // Its first grant under the rule says when it came.
-    const known = own.cohorts.get(resource.key);
+    const [known, since] = [own.cohorts.get(resource.key), joined ? Date.parse(joined) : createdAt];
     if (match === undefined) own.cohorts.set(resource.key, undefined);
-    else if (!own.cohorts.has(resource.key) || (known && createdAt < known.since))
-      own.cohorts.set(resource.key, cohortOf(match, createdAt, snapshot.now));
+    else if (!own.cohorts.has(resource.key) || (known && since < known.since))
+      own.cohorts.set(resource.key, cohortOf(match, since, snapshot.now));
   }
   const present = namesIn(snapshot.policy);
   const holders = Array.from(found, ([rule, { cohorts, peers }]): [string, Holders] => {
-    const named = new Set([...peers].flatMap((each) => each.split(' ')));
-    return [rule, { cohorts, outlived: [...named].filter((name) => !present.has(name)) }];
+    const digests = new Set([...peers].flatMap((each) => each.split(' ')));
+    return [rule, { cohorts, outlived: [...digests].filter((name) => !present.has(name)) }];
   });
   return { holders: new Map(holders), remember: [...remember] };
 }

@@ -28,11 +28,20 @@ export function peersOf(policy: Policy, rule: Rule, { role }: Grant): string {
 
 /** Of the rules that give the role now, those that the mark would name if they had been there. */
 export function laterPeers(giving: Rule[], { fields: { peers, rule = '' } }: Mark): Rule[] {
-  const named = peers?.split(' ') ?? [];
+  if (peers === undefined) return giving;
+  const named = peers.split(' ');
   const own = named.indexOf(nameDigest(rule));
-  const isAmong = (some: string[]) => (each: Rule) => some.length === REACH && some.includes(ownDigest(each));
-  const first = giving.findIndex(isAmong(named.slice(0, own)));
-  const last = giving.findLastIndex(isAmong(named.slice(own + 1)));
-  const reached = first < last || last < 0 ? giving.slice(first + 1, last < 0 ? undefined : last) : giving;
-  return reached.filter((each) => !named.includes(ownDigest(each)));
+  const [before, after] = [named.slice(0, own), named.slice(own + 1)];
+  const [left = [], right = []] = [before, after].map((side) =>
+    giving.flatMap((each, at) => (side.includes(ownDigest(each)) ? at : [])),
+  );
+  // It stood after the last of the one side and before the first of the other, or else at the start.
+  const known = [...left.slice(-1).map((at) => at + 1), ...right.slice(0, 1)];
+  const places = known.length > 0 || before.length === REACH ? known : [0];
+  const isNear = (at: number): boolean =>
+    places.length === 0 || places.some((place) => at >= place - REACH && at < place + REACH);
+  // Beyond a full side lie rules that the mark had no room for.
+  const first = before.length === REACH ? Math.min(left[0] ?? 0, ...places.map((place) => place - 1)) : 0;
+  const last = after.length === REACH ? Math.max(right.at(-1) ?? Infinity, ...places) : Infinity;
+  return giving.filter((each, at) => at >= first && at <= last && isNear(at) && !named.includes(ownDigest(each)));
 }

@@ -2,7 +2,7 @@
 import { tripleFor } from '../../../../src/reconcile/kinds/assignments/current.ts';
 import { desiredIn } from '../../../../src/reconcile/kinds/assignments/desired.ts';
 import { classify } from '../../../../src/reconcile/kinds/assignments/ownership.ts';
-import { writeMark } from '../../../../src/reconcile/mark.ts';
+import { nameDigest, writeMark } from '../../../../src/reconcile/mark.ts';
 import { BASIS, grant, MINUTE, NOW, rule, snapshotOf, VAULT, vm } from '../../builder.ts';
 
 const ROLES = [
@@ -22,7 +22,8 @@ export function theirs(more = {}) {
 
 /** The same, as `rule()` made it. */
 export function ours({ mark, owner = 'platform', ...more } = {}) {
-  return theirs({ description: writeMark(owner, { resource: vm().id, rule: 'web', ...BASIS, ...mark }), ...more });
+  const fields = { resource: vm().id, rule: 'web', ...BASIS, ...mark };
+  return theirs({ description: writeMark(owner, { ...fields, peers: nameDigest('web'), ...mark }), ...more });
 }
 
 /** For `given`: rule web has only this grant. */

@@ -33,6 +33,10 @@ it.each([
   ['those near it among many', LONG, 'uabvcdefghiwjklmnopxqyr', 'vwx'],
   ['those before it, if it was near the start', 'a*jklmnopqr', 'xajklmnopqry', 'x'],
   ['those after it, if it was near the end', 'abcdefghi*j', 'xabcdefghijy', 'y'],
+  ['the first eight, if it stood alone', '*', 'abcdefghi', 'abcdefgh'],
+  ['eight on either side of where it stood', '1*2', 'abcdefghi12jklmnopqr', 'cdefghijklmnop'],
+  ['eight before the next, if it was the first', '*2', 'abcdefghi2', 'bcdefghi'],
+  ['all, if a full side and the rest are gone', '12345678*', 'abcdefghi', 'abcdefghi'],
   ['all on a side whose rules are gone', LONG, 'axjklmnopqr', 'ax'],
   ['all, if the sides have changed places', LONG, 'xjklmnopqbcdefghiy', 'xy'],
 ])('the later peers are %s', (_, before, after, later) => {

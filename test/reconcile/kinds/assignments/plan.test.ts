@@ -25,7 +25,7 @@ import { given, granting, ours, theirs } from './builder.ts';
 
 const a = vm();
 const planned = (all, seen) => plan(...given(all, seen));
-const RELEASED = { tags: undefined, values: undefined };
+const RELEASED = { tags: undefined, values: undefined, peers: undefined };
 const under = (condition) => granting('Reader', VAULT, { condition });
 const madeUnder = (condition, more) => ours({ condition, mark: { condition: conditionDigest(condition) }, ...more });
 const rules = (...grants) => ({ rules: grants.map((each, index) => rule(`r${index}`, { grants: [each] })) });
@@ -152,6 +152,7 @@ describe('what is there', () => {
   it.each([
     ["it is the first release's", ours({ mark: RELEASED }), {}, 'out of date'],
     ['the rule looks at other tags', ours({ mark: { tags: 'env' } }), {}, 'out of date'],
+    ['it names no peers', ours({ mark: { peers: undefined } }), {}, 'out of date'],
     ['it records another condition', ours({ mark: { condition: 'x' } }), {}, 'out of date'],
     ['it was let go, and is desired again', ours({ mark: { due: 'x' } }), {}, 'out of date'],
     ['the rule was renamed', ours({ mark: { rule: 'old' } }), {}, 'another resource or rule'],
@@ -170,8 +171,9 @@ describe('what is there', () => {
       { stage: 'grant', upkeep: true, change: { action: 'update', why: saying(why) }, detail },
     ]);
     const { fields } = readMark(steps[0].detail.assignment.description);
-    expect([fields, unchanged]).toEqual([
-      { owner: 'platform', resource: a.id, rule: 'web', ...BASIS, peers: nameDigest('web'), note },
+    const ofRule = { rule: 'web', ...BASIS, match: matchDigest(rule()), peers: nameDigest('web') };
+    expect([{ ...fields, joined: undefined }, unchanged]).toEqual([
+      { owner: 'platform', resource: a.id, ...ofRule, note },
       [],
     ]);
   });
@@ -244,6 +246,8 @@ describe('what the plan tells the run', () => {
   const ofB = (more) => ours({ principal: 'p-b', ...more, mark: { resource: b.id, ...more?.mark } });
   it.each([
     ['living holders', [ours(), ofB(), ofB({ role: 'g-writer' })], { web: [a.key, b.key] }, []],
+    ['a rule that is gone', [ours({ mark: { rule: 'old' } })], { old: [a.key] }, []],
+    ['one that its rule no longer matches', [ours({ mark: { rule: 'db' } })], {}, []],
     ['a mark with no rule', [ours({ mark: { rule: undefined } })], { '': [a.key] }, []],
     [
       'the dead, the nameless and the foreign',
@@ -258,7 +262,7 @@ describe('what the plan tells the run', () => {
       [SUB2, BEYOND],
     ],
   ])('of %s', (_, all, holders, remember) => {
-    const result = planned(all, { listed: [a, b] });
+    const result = planned(all, { listed: [a, b], rules: [rule(), rule('db', { role: 'db' })] });
     const byRule = Object.fromEntries(Array.from(result.holders, ([name, { cohorts }]) => [name, [...cohorts.keys()]]));
     expect([byRule, result.remember]).toEqual([holders, remember]);
   });
@@ -291,6 +295,11 @@ describe('what the plan tells the run', () => {
     const all = grants.map(([match, ago], role) => ours({ role: `${role}`, mark: { match }, createdAt: NOW - ago }));
     const cohort = expected && { match: expected[0], since: NOW - expected[1], age: expected[2], size: 1 };
     expect([...planned(all).holders.get('web').cohorts.values()]).toEqual([cohort]);
+  });
+
+  it('of when a holder came from another rule', () => {
+    const all = [ours({ mark: { match: 'm', joined: new Date(NOW - 5).toISOString() } })];
+    expect([...planned(all).holders.get('web').cohorts.values()]).toMatchObject([{ since: NOW - 5 }]);
   });
 
   it('of the rules that are gone, and that its marks name', () => {
@@ -330,7 +339,11 @@ it('a grant that two sharers desire is made for the first, and names the second'
   ]);
 });
 
-it('an update keeps the match under which the grant was made', () => {
-  const [{ detail }] = planned([ours({ mark: { rule: 'old', match: 'earlier' } })]).steps;
-  expect(detail.assignment.description).toContain('"match":"earlier"');
+it.each([
+  ['keeps how its holder came to the rule', 'WEB', ['earlier', 'then']],
+  ['says that it has come from another', 'old', [matchDigest(rule()), new Date(NOW).toISOString()]],
+])('an update %s', (_, name, expected) => {
+  const [{ detail }] = planned([ours({ mark: { rule: name, match: 'earlier', joined: 'then' } })]).steps;
+  const { match, joined } = readMark(detail.assignment.description).fields;
+  expect([match, joined]).toEqual(expected);
 });

@@ -400,8 +400,12 @@ describe('what may be its rule under a new name', () => {
     ['is none that its mark names', [aimed('db'), aimed('x')], ['x']],
     ['is none that matches its holder', [rule('x', { ...elsewhere, fromEach: true })], []],
     ['is none while the rule is there', [aimed('web'), aimed('x')], []],
-    ['is at most 200', keys(201).map((name) => aimed(name)), keys(200)],
   ])('%s', (_, rules, names) => expect(deletion([beside('db')], { rules }).removal.newNames).toEqual(names));
+
+  it('is at most 200', () => {
+    const rules = keys(201).map((name) => aimed(name));
+    expect(deletion([ours({ mark: { peers: undefined } })], { rules }).removal.newNames).toEqual(keys(200));
+  });
 
   it.each([
     ['its holder has moved', ours(), [vm('a', { group: `${SUB}/resourceGroups/moved` })], ['x']],
