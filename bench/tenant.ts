@@ -5,9 +5,10 @@ import { stringify } from 'yaml';
 import { Simulator } from '../src/local/arm/simulator.ts';
 import { loopbackCertificate } from '../src/local/certificate.ts';
 import { parsePolicy } from '../src/policy/load.ts';
-import type { Rule } from '../src/policy/model.ts';
+import type { Policy } from '../src/policy/model.ts';
 import { describe, namesFor } from '../src/reconcile/kinds/assignments/ownership.ts';
-import { basisOf } from '../src/reconcile/mark.ts';
+import { peersOf } from '../src/reconcile/kinds/assignments/peers.ts';
+import { basisOf, matchDigest } from '../src/reconcile/mark.ts';
 import { AZURE } from './limits.ts';
 
 const OWNER = 'bench-1a2b';
@@ -55,7 +56,7 @@ export class Tenant {
   readonly #policyFile = join(this.folder, 'rolecall.yaml');
   readonly #cleanUps: (() => unknown)[] = [];
   #machines = 0;
-  #rules?: Rule[];
+  #policy?: Policy;
 
   constructor(readonly rowName: string) {}
 
@@ -96,7 +97,7 @@ export class Tenant {
       this.sim.addSubscription(subscription(at), managementGroup),
     );
     const scopes = managementGroup ? [managementGroup] : added;
-    this.#rules = undefined;
+    this.#policy = undefined;
     writeFileSync(this.#policyFile, stringify({ version: 1, owner: OWNER, scopes, rules }));
   }
 
@@ -132,11 +133,12 @@ export class Tenant {
   /** Leaves things as if Rolecall had served these machines an hour ago. Under an older mark, a sweep would rewrite them. */
   serve(machines: Machine[], ruleName = WEB_RULE.name): Machine[] {
     const createdOn = Date.now() - 3_600_000;
-    this.#rules ??= parsePolicy(readFileSync(this.#policyFile), this.#policyFile).rules;
-    const rule = this.#rules.find(({ name }) => name === ruleName);
+    this.#policy ??= parsePolicy(readFileSync(this.#policyFile), this.#policyFile);
+    const rule = this.#policy.rules.find(({ name }) => name === ruleName);
+    const ofRule = { match: matchDigest(rule), peers: peersOf(this.#policy, rule, rule.grants[0]) };
     for (const { id, principalId, grants } of machines) {
       const tags = new Map(Object.entries(this.sim.state.resource(id).body.tags));
-      const description = describe(OWNER, { resource: id, rule: ruleName, ...basisOf(rule, { tags }) });
+      const description = describe(OWNER, { resource: id, rule: ruleName, ...basisOf(rule, { tags }), ...ofRule });
       for (const grant of grants) {
         const [name] = namesFor(OWNER, { ...grant, principal: principalId });
         this.sim.assign({ ...grant, principalId, name, createdOn, description });

@@ -132,7 +132,7 @@ describe('a rule that is removed needs no approval', () => {
   });
 
   test.each([
-    ['at once, beside one with holders', 1, () => {}],
+    ['at once, beside one with holders', 1, async () => {}],
     ['once a sweep has rewritten them, beside one with none', 0, establish],
   ])('under the marks of 0.2.1, which name no peers, %s', async (_, others, meanwhile) => {
     rules(rule('web'), rule('db'));
