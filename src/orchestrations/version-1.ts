@@ -4,8 +4,9 @@
  */
 import type { OrchestrationContext, Task } from 'durable-functions';
 import { afterPasses, startRun, type Run } from '../reconcile/next.ts';
+import type { Entries, Progress } from '../reconcile/progress.ts';
 import { LISTED, mergeAll, reportOf, resultOf, written, type Report, type RunResult } from '../reconcile/report.ts';
-import { firstState, type PassInput, type PassOutput, type Progress, type RunRequest } from '../reconcile/request.ts';
+import { firstState, type PassInput, type PassOutput, type RunRequest } from '../reconcile/request.ts';
 import { brakeId, callPasses, sleep, type Flow } from './driver.ts';
 
 export interface RequestV1 extends Pick<
@@ -24,14 +25,14 @@ interface OutputV1 {
 }
 
 function progressIn(memos: Record<string, string>): { progress: Progress; made: string[] } {
-  const progress: Required<Progress> = {};
+  const progress: Progress = {};
   const made: string[] = [];
   for (const [name, value] of Object.entries(memos)) {
     const [kind, key = ''] = name.split(' ');
     if (kind === 'sql') (progress.sql ??= {})[key] = JSON.parse(value);
     if (kind === 'connection') (progress.connections ??= {})[key] = JSON.parse(value);
     if (kind !== 'role') continue;
-    const [as, policy] = value.split(' ');
+    const [as, policy] = value.split(' ') as [Entries['roles']['as'], string];
     (progress.roles ??= {})[key] = { as, policy };
     if (as !== 'deleted') made.push(name);
   }

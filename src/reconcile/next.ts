@@ -30,7 +30,7 @@ export interface Run {
   /** The losses that the brake has yet to decide on, and those that it has held. */
   open: Losses[];
   held: Losses[];
-  /** The keys of missing resources that would be held, but were not looked for patiently. */
+  /** The keys of missing resources that would be held, but whose search did not wait for a slow subscription. */
   unsought: string[];
   census: Census;
   /** Whether the brake has heard from this run since it had counted everything. */
@@ -185,7 +185,7 @@ export function next(before: Run, now: number): { run: Run; next: Next } {
   const idle = isEmpty(run.state.unseen) && isEmpty(run.state.again);
   if (run.unsought.length > 0 && (idle || run.afterMs > 0)) {
     const again = joinWork([run.state.again, { roots: [], resourceIds: run.unsought }]);
-    run = { ...run, unsought: [], afterMs: 0, state: { ...run.state, again, hurried: false, patient: true } };
+    run = { ...run, unsought: [], afterMs: 0, state: { ...run.state, again, hurried: false, awaitsOutside: true } };
   } else if (run.untidy && (idle || run.afterMs > 0) && run.open.length === 0) {
     const again = joinWork([run.state.again, { roots: [TENANT], resourceIds: [] }]);
     run = { ...run, untidy: false, afterMs: 0, state: { ...run.state, again, tidy: true } };

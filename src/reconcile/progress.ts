@@ -1,5 +1,14 @@
-/** What a run keeps of its unfinished writes, from pass to pass. Each keeper has a table of its own, and its type. */
-import type { Progress } from './request.ts';
+/** What a run keeps of its unfinished writes, from pass to pass. It is small, and holds no secret. */
+import type { Change } from './change.ts';
+
+/** The type of each table's entries. A kind declares its own here, from its folder. */
+export interface Entries {
+  queues: number;
+  unconfirmed: { key: string; change: Change };
+}
+
+/** Among a pass's changes, `null` deletes an entry. */
+export type Progress = { [Name in keyof Entries]?: Record<string, Entries[Name] | null> };
 
 export interface Table<Entry> {
   get: (key: string) => Entry | undefined;
@@ -10,10 +19,9 @@ export interface Table<Entry> {
   size: () => number;
 }
 
-/** Entries that are `null` in `changes` are deleted. */
 export function withChanges(progress: Progress, changes: Progress): Progress {
-  const names = [...new Set([...Object.keys(progress), ...Object.keys(changes)])];
-  const kept = (name: string): [string, unknown][] =>
+  const names = Object.keys({ ...progress, ...changes }) as (keyof Entries)[];
+  const kept = (name: keyof Entries): [string, unknown][] =>
     Object.entries({ ...progress[name], ...changes[name] }).filter(([, entry]) => entry !== null);
   return Object.fromEntries(names.map((name) => [name, Object.fromEntries(kept(name))]));
 }
@@ -21,16 +29,19 @@ export function withChanges(progress: Progress, changes: Progress): Progress {
 /** Passes run side by side, so each returns only what it changed. */
 export class ProgressLog {
   readonly changes: Progress = {};
-  private readonly tables: Map<string, Map<string, unknown>>;
+  private readonly before: Progress;
+  private readonly tables: { [Name in keyof Entries]?: Map<string, Entries[Name]> } = {};
 
-  constructor(progress: Progress) {
-    this.tables = new Map(Object.entries(progress).map(([name, table]) => [name, new Map(Object.entries(table))]));
+  constructor(before: Progress) {
+    this.before = before;
   }
 
-  table<Entry>(name: string): Table<Entry> {
-    const entries = (this.tables.get(name) ?? new Map()) as Map<string, Entry>;
-    this.tables.set(name, entries);
-    const note = (key: string, entry: Entry | null): void => void ((this.changes[name] ??= {})[key] = entry);
+  table<Name extends keyof Entries>(name: Name): Table<Entries[Name]> {
+    type Entry = Entries[Name];
+    const tables: { [Each in Name]?: Map<string, Entry> } = this.tables;
+    const entries = (tables[name] ??= new Map(Object.entries(this.before[name] ?? {}) as [string, Entry][]));
+    const note = (key: string, entry: Entry | null): void =>
+      void Object.assign((this.changes[name] ??= {}), { [key]: entry });
     return {
       get: (key) => entries.get(key),
       entries: () => [...entries],

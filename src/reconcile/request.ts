@@ -2,6 +2,7 @@
 import { distinctIds } from '../azure/ids.ts';
 import { distinct } from '../distinct.ts';
 import type { Census, Clearance, Losses, Witness } from './guard/losses.ts';
+import type { Progress } from './progress.ts';
 import type { Report } from './report.ts';
 
 export const MAX_IDS_PER_RUN = 1000;
@@ -63,9 +64,6 @@ export interface Work {
   resourceIds: string[];
 }
 
-/** For each kind of change, what it keeps of unfinished writes. It is small, and holds no secret. */
-export type Progress = Record<string, Record<string, unknown>>;
-
 /** What the passes so far leave to the next. */
 export interface RunState {
   /** Counts the waves of passes. Those of one wave may share what they read. */
@@ -80,7 +78,7 @@ export interface RunState {
   /** Whether others wait for this wave, so that it leaves slow subscriptions to the next. */
   hurried: boolean;
   /** All else is done, so a search may wait even for a subscription outside `scopes`. */
-  patient?: boolean;
+  awaitsOutside?: boolean;
   /** Whether some subscription, in this pass or another, is still to be seen or cannot be. */
   incomplete?: 'yet' | 'for good';
   /** Further roots and projects in which the resources hold something. */

@@ -102,8 +102,8 @@ describe('after a ruling', () => {
   });
 
   it.each([
-    ['at once', {}, { patient: true, hurried: false, again: ids('m0') }],
-    ['before a wait', { pending: { ...slow, afterMs: 9000 } }, { patient: true, again: ids('m0') }],
+    ['at once', {}, { awaitsOutside: true, hurried: false, again: ids('m0') }],
+    ['before a wait', { pending: { ...slow, afterMs: 9000 } }, { awaitsOutside: true, again: ids('m0') }],
     ['after work that is due', { pending: { again: ids(a) } }, { again: ids(a) }],
   ])('what would be held after a search that was cut short is sought again, %s', (_, wave, state) => {
     const { run, news } = ruled(after(SWEEP, { losses: [{ ...one, cutShort: true }], ...wave }), HOLD);

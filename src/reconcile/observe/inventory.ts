@@ -151,7 +151,7 @@ export class Inventory {
     const { partition, input } = this.context;
     const each = [...new Map(areas.map((area) => [listingKey(area.root, area.type), area]))];
     const reads = each.map(([, area]) => ({
-      own: input.state.patient || (input.state.hurried ? area.root === partition.root : !area.outside),
+      own: input.state.awaitsOutside || (input.state.hurried ? area.root === partition.root : !area.outside),
       read: searchFor(this.context, area, this.sought),
     }));
     const found = await gather(true, reads, TOO_SLOW);

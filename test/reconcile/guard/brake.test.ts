@@ -153,7 +153,7 @@ describe('missing resources that could not be searched for', () => {
     ['draw on the allowance', {}, [missing(20)], ['go'], 20, []],
     ['need none if we may not look', {}, [free], ['go'], 0, []],
     ['past it, make a hold', {}, [missing(21)], ['hold'], 0, ['missing']],
-    ['make none until they are sought patiently', {}, [missing(21, { cutShort: true })], ['hold'], 0, []],
+    ['make none after a search that was cut short', {}, [missing(21, { cutShort: true })], ['hold'], 0, []],
     ['get only what retags leave', {}, [missing(20), retags(1)], ['hold', 'go'], 1, ['missing']],
     ['stay under their hold', { holds: [theirs] }, [missing(1)], ['hold'], 0, ['missing']],
     ['leave it if we may not look', { holds: [theirs] }, [free], ['go'], 0, ['missing']],

@@ -9,6 +9,12 @@ import { desiredIn, type Desired } from './desired.ts';
 import { listProjects, type ProjectListing } from './projects.ts';
 import type { Home } from './settings.ts';
 
+declare module '../../progress.ts' {
+  interface Entries {
+    connections: Change;
+  }
+}
+
 /** By the connection's id, the change that is audited once Azure DevOps has finished with it. */
 export const unfinishedIn = ({ progress }: Context): Table<Change> => progress.table('connections');
 

@@ -20,6 +20,12 @@ export interface Written {
   policy: string;
 }
 
+declare module '../../progress.ts' {
+  interface Entries {
+    roles: Written;
+  }
+}
+
 export const writtenIn = ({ progress }: Context): Table<Written> => progress.table('roles');
 
 export interface Current {

@@ -11,12 +11,18 @@ export interface ServerProgress {
   done: string[];
 }
 
+declare module '../../progress.ts' {
+  interface Entries {
+    sql: ServerProgress;
+  }
+}
+
 export const writeName = (write: SqlWrite): string => derivedName(JSON.stringify(write));
 
 export function recall({ progress }: Context, server: string): ServerProgress {
-  return progress.table<ServerProgress>('sql').get(derivedName(server)) ?? { done: [] };
+  return progress.table('sql').get(derivedName(server)) ?? { done: [] };
 }
 
 export function remember({ progress }: Context, server: string, entry: ServerProgress): void {
-  progress.table<ServerProgress>('sql').set(derivedName(server), entry);
+  progress.table('sql').set(derivedName(server), entry);
 }
