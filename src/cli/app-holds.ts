@@ -8,7 +8,6 @@ import {
   findWiring,
   installationName,
   listRights,
-  mayGrantAsApp,
   rightDescription,
 } from '../deployment/installation.ts';
 import { statusIn, type AppStatus } from '../deployment/status.ts';
@@ -51,9 +50,7 @@ async function groupOfApp(
     const remedy = 'If the app is gone, delete that assignment. If not, get Reader on its group.';
     return { unknown: `It was not found, but has the assignment ${right.name} on ${right.scope}. ${remedy}` };
   }
-  // Any of these may be an app's, if it was given by hand or by an earlier template.
-  const mayExist = right ?? rights.find(mayGrantAsApp) ?? wired?.transient;
-  return fault && mayExist ? { unknown: `It could not be looked for: ${fault.message}` } : {};
+  return fault && (right ?? wired?.transient) ? { unknown: `It could not be looked for: ${fault.message}` } : {};
 }
 
 /** Release 0.2.0 does not name the resources, so its holds cover their rules whole. */

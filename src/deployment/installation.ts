@@ -10,7 +10,6 @@ import { isLiving, readResource } from '../azure/resources.ts';
 import { EVENT_QUEUE } from '../azure/service-bus.ts';
 import { listSubscriptions } from '../azure/subscriptions.ts';
 import { typeOf } from '../azure/types.ts';
-import { RBAC_ADMINISTRATOR } from '../policy/privilege.ts';
 
 const EVENT_GRID_VERSION = 'api-version=2022-06-15';
 
@@ -83,9 +82,6 @@ export async function findApps(arm: Arm, owner: string): Promise<Installations> 
 
 /** Of the Reader that the template gives the app on each of `scopes`. It shows an app whose own subscription cannot be read. */
 export const rightDescription = (owner: string): string => `For the app ${installationName(owner)}.`;
-
-export const mayGrantAsApp = ({ role, condition, principalType }: Assignment): boolean =>
-  role === RBAC_ADMINISTRATOR && condition !== undefined && principalType === 'ServicePrincipal';
 
 /** Who has rights over a group. If that listing comes back empty, the subscription's is asked for. */
 export async function listRights(arm: Arm, group: string): Promise<Assignment[] | Fault> {

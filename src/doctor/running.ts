@@ -8,7 +8,11 @@ import { failed, note, ok, type Check } from './check.ts';
 /** As in the alert: a sweep may wait half an hour, and hold up the next. */
 const SWEEP_OVERDUE_MS = 3_600_000;
 
-const CHANGED = { policy: 'the policy changed', resource: 'the resources changed' } as Partial<Record<string, string>>;
+const CHANGED: Partial<Record<string, string>> = {
+  policy: 'the policy changed',
+  resource: 'the resources changed',
+  missing: 'the resources are missing',
+};
 
 function policyChecks({ policy, mode }: AppStatus, local: Policy | undefined): Check[] {
   if (!policy) return [];

@@ -10,8 +10,6 @@ const BLANKET = new Set(['*', '*/write', '*/delete']);
 
 const SENSITIVE_KEYS = new Set(SENSITIVE_ACTIONS.map((action) => action.toLowerCase()));
 
-export const RBAC_ADMINISTRATOR = 'f58310d9-a9f6-439a-9e8d-f62e7b41a168';
-
 /**
  * The common ones, so that `validate` catches them offline. All others are judged by their actions in Azure.
  * A name added here would stop every policy that grants it from loading.
@@ -20,7 +18,7 @@ const PRIVILEGED_BUILT_INS = Object.entries({
   Owner: '8e3af657-a8ff-443c-a75c-2fe8c4bcb635',
   Contributor: 'b24988ac-6180-42a0-ab88-20f7382dd24c',
   'User Access Administrator': '18d7d88d-d35e-4fb5-a5c3-7773c20a72d9',
-  'Role Based Access Control Administrator': RBAC_ADMINISTRATOR,
+  'Role Based Access Control Administrator': 'f58310d9-a9f6-439a-9e8d-f62e7b41a168',
   'Virtual Machine Contributor': '9980e02c-c2be-4d73-94e8-173b1dc7cf3c',
   'Tag Contributor': '4a9ae827-6dc8-4573-8ac7-8239d42aa03f',
 });

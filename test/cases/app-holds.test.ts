@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { HOME, useInstallation } from '../rigs/installation.ts';
 import { OWNER, SUB, SUB2 } from '../rigs/tenant.ts';
-import { CONDITION, finding, FORBIDDEN, rule, UNAVAILABLE, useEstate } from './estate.ts';
+import { finding, FORBIDDEN, rule, UNAVAILABLE, useEstate } from './estate.ts';
 
 const { sim, tenant, app, policy, machines, establish, holding, retag, ...estate } = useEstate();
 const { run, apply, followRemedy } = estate;
@@ -85,27 +85,23 @@ describe('if the app cannot be asked', () => {
     sim.fault({ path: ({ path }) => path.startsWith(HOME), ...FORBIDDEN });
   }
 
-  const READER = { role: 'Reader', description: `For the app rolecall-${OWNER}.` };
-  const BY_HAND = { role: 'Role Based Access Control Administrator', condition: CONDITION };
-  const withRight =
-    (fault, right: object = READER, listing?: object) =>
-    () => {
-      sim.assign({ scope: SUB, principalId: sim.addPrincipal('ServicePrincipal'), ...right } as any);
-      sim.fault({ path: ({ path }) => path.startsWith(HOME), ...fault });
-      if (listing) sim.fault({ path: /web-a\/providers\/Microsoft.Authorization\/roleAssignments$/, ...listing });
-    };
+  const withRight = (fault, listing?: object) => () => {
+    sim.assign({
+      scope: SUB,
+      principalId: sim.addPrincipal('ServicePrincipal'),
+      role: 'Reader',
+      description: `For the app rolecall-${OWNER}.`,
+    });
+    sim.fault({ path: ({ path }) => path.startsWith(HOME), ...fault });
+    if (listing) sim.fault({ path: /web-a\/providers\/Microsoft.Authorization\/roleAssignments$/, ...listing });
+  };
   const EMPTY = { body: { value: [] } };
 
   test.each([
     ['only its right shows that it exists', withRight(FORBIDDEN), 'If the app is gone, delete that assignment'],
-    ["its right is missing from the group's listing", withRight(FORBIDDEN, READER, EMPTY), 'If the app is gone'],
-    ['its right cannot be listed', withRight(FORBIDDEN, READER, UNAVAILABLE), 'could not be looked for'],
+    ["its right is missing from the group's listing", withRight(FORBIDDEN, EMPTY), 'If the app is gone'],
+    ['its right cannot be listed', withRight(FORBIDDEN, UNAVAILABLE), 'could not be looked for'],
     ['its subscription fails', withRight(UNAVAILABLE), 'could not be looked for'],
-    [
-      'its subscription fails, and its right has no description',
-      withRight(UNAVAILABLE, BY_HAND),
-      'could not be looked',
-    ],
     [
       'the listing of its group is empty',
       () => sim.fault({ path: ({ path }) => path.startsWith(HOME) && /\/(sites|resources)$/i.test(path), ...EMPTY }),

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { cluster, useDevOps } from '../rigs/devops.ts';
-import { SUB } from '../rigs/tenant.ts';
+import { SUB, SUB2 } from '../rigs/tenant.ts';
 import { codes, finding, HOUR, rule, useEstate } from './estate.ts';
 
 const { tenant, sim, app, policy, establish, retag, followRemedy, approve } = useEstate();
@@ -84,12 +84,35 @@ test('a quarantined cluster loses its connection whatever the allowance', async 
   expect(connections()).toEqual([]);
 });
 
-test('more than maxRevoke clusters that move to where no rule matches are held', async () => {
-  policy({ maxRevoke: 2, rules: [connect({}, { in: `${SUB}/resourceGroups/web-*` })] });
-  for (const { id } of shops) sim.move(id, `${SUB}/resourceGroups/parked`);
-  await app.deliver();
-  expect(codes(await app.sweep())).toContain('BrakeHeld');
-  expect(connections()).toHaveLength(3);
+describe.each([2, 40])('among %i subscriptions', (size) => {
+  beforeEach(() => {
+    for (let more = 2; more < size; more++) sim.addSubscription();
+  });
+  const limited = (scopes) =>
+    policy({ scopes, maxRevoke: 2, rules: [connect({}, { in: `${SUB}/resourceGroups/web-*` })] });
+
+  test.each([
+    ['another group', [SUB], SUB],
+    ['another subscription', [SUB, SUB2], SUB2],
+    ['one outside `scopes`', [SUB], SUB2],
+  ])('more than maxRevoke clusters that move to %s are held, until it is approved', async (_, scopes, to) => {
+    limited(scopes);
+    for (const { id } of shops) sim.move(id, `${to}/resourceGroups/parked`);
+    await app.deliver();
+    const hold = finding(await app.sweep(), 'BrakeHeld');
+    expect(connections()).toHaveLength(3);
+    await followRemedy(hold);
+    expect([connections(), (await app.sweep()).status]).toEqual([[], 'succeeded']);
+  });
+
+  test.each([
+    ['deleted', 3, (id) => sim.delete(id)],
+    ['moved', 2, (id) => sim.move(id, `${SUB2}/resourceGroups/parked`)],
+  ])('one sweep removes the connections of %s clusters, %i of them', async (_, count, change) => {
+    limited([SUB]);
+    for (const { id } of shops.slice(0, count)) change(id);
+    expect([(await app.sweep()).status, connections().length]).toEqual(['succeeded', 3 - count]);
+  });
 });
 
 describe("another rule's mistyped project", () => {

@@ -171,6 +171,30 @@ describe('when a subscription outside `scopes` is in trouble', () => {
     expect(holders(web)).toBe(4);
   });
 
+  test('moves there use the allowance, so later ones wait out the hour', async () => {
+    const web = await fleetOf(4);
+    const mend = sim.fault({ path: outside, ...UNAVAILABLE });
+    for (const { id } of web.slice(0, 2)) sim.move(id, PARKED);
+    await app.deliver();
+    mend();
+    for (const { id } of web.slice(2)) sim.move(id, PARKED);
+    await app.deliver();
+    expect(holders(web)).toBe(2);
+    app.skip(HOUR);
+    expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
+  });
+
+  test('one move among deletions needs no approval once it answers', async () => {
+    const web = await fleetOf(4);
+    const mend = sim.fault({ path: outside, ...UNAVAILABLE });
+    for (const { id } of web.slice(1)) sim.delete(id);
+    sim.move(web[0].id, PARKED);
+    expect([codes(await app.sweep()), holders(web)]).toEqual([['BrakeHeld'], 4]);
+    mend();
+    app.skip(HOUR);
+    expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
+  });
+
   test("a move there falls under its rule's hold", async () => {
     const web = await fleetOf(4);
     retag(web.slice(0, 3));

@@ -165,6 +165,32 @@ describe('a slip that matches other machines instead', () => {
     expect([(await apply()).code, (await apply()).code, holding(web)]).toEqual([1, 1, 3]);
   });
 
+  test('nor by older grants that are adopted', async () => {
+    rules(rule('api'));
+    machines(4, 'api');
+    await apply();
+    await run('release', '--yes');
+    app.skip(48 * HOUR);
+    rules(rule('web'));
+    const web = machines(3);
+    await apply();
+    app.skip(48 * HOUR);
+    rules(OTHERS);
+    expect([(await run('adopt', '--yes')).counts.adopt, (await apply()).code, holding(web)]).toEqual([8, 1, 3]);
+  });
+
+  test('nor when two subscriptions swap places in a management group', async () => {
+    const [prod, other] = ['prod', 'other'].map((name) => sim.addManagementGroup(name));
+    const place = (...parents) => [SUB, SUB2].map((each, index) => sim.addSubscription(each, parents[index]));
+    place(prod, other);
+    rules(rule('web', BOTH, { in: prod }));
+    const [web] = [machines(3), machines(4, 'web', OTHER_GROUP)];
+    await apply();
+    app.skip(HOUR);
+    place(other, prod);
+    expect([(await apply()).code, (await apply()).code, holding(web)]).toEqual([1, 1, 3]);
+  });
+
   test('nor when it is undone, and made again before its grants are taken back', async () => {
     const [web] = [machines(3), machines(4, 'api')];
     await establish();
@@ -189,6 +215,20 @@ describe('a slip that matches other machines instead', () => {
     app.skip(100 * HOUR);
     rules(OTHERS);
     expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
+  });
+
+  test('is not suspected when the holder that came last from another rule is dropped', async () => {
+    rules(rule('web'), rule('api'));
+    const api = machines(1, 'api');
+    await apply();
+    app.skip(48 * HOUR);
+    machines(3);
+    await apply();
+    app.skip(48 * HOUR);
+    rules(rule('web', BOTH, { tags: { role: ['web', 'api'] } }));
+    await apply();
+    rules(rule('web'));
+    expect([(await apply()).code, holding(api, [])]).toEqual([0, 1]);
   });
 
   test('is not suspected of newcomers that a sweep has seen beside the others', async () => {

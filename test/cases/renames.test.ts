@@ -1,9 +1,22 @@
 /** A rule that is renamed and aimed wrongly in one edit, against one that is only removed. */
 import { describe, expect, test } from 'vitest';
 import { SUB2 } from '../rigs/tenant.ts';
-import { BOTH, finding, HOUR, OTHER_GROUP, PULL, rule, useEstate } from './estate.ts';
+import {
+  BOTH,
+  CONDITION,
+  finding,
+  HOUR,
+  MACHINE_LISTING,
+  OTHER_GROUP,
+  PULL,
+  rule,
+  SECRETS,
+  UNAVAILABLE,
+  useEstate,
+} from './estate.ts';
 
-const { sim, app, rules, machines, establish, fleet, holding, held, touch, apply, followRemedy } = useEstate();
+const { sim, app, rules, machines, establish, fleet, holding, held, retag, touch, deletions, apply, followRemedy } =
+  useEstate();
 const renamed = (match) => ({ ...rule('web', BOTH, match), name: 'frontend' });
 
 describe('a rule that is renamed and mistyped at once', () => {
@@ -63,11 +76,32 @@ describe('a rule that is renamed and aimed elsewhere', () => {
     expect([(await app.sweep()).status, holding([...web, ...api])]).toEqual(['failed', 7]);
   });
 
-  test('is held though it still matches most, as its own maxRevoke has gone with its name', async () => {
-    rules({ ...rule('web'), maxRevoke: 0 });
+  test('is held though it still matches most', async () => {
     const web = await fleet(3);
-    rules({ ...renamed({ names: ['web-0', 'web-1'] }), maxRevoke: 0 });
+    rules(renamed({ names: ['web-0', 'web-1'] }));
     expect([(await apply()).code, holding(web)]).toEqual([1, 3]);
+  });
+
+  test('is held though the old policy has granted to a new machine since', async () => {
+    const [web] = [machines(3), machines(2, 'api')];
+    await establish();
+    rules(renamed({ tags: { role: 'api' } }));
+    await apply();
+    rules(rule('web'));
+    app.skip(HOUR);
+    machines(1, 'web', OTHER_GROUP);
+    await app.deliver();
+    rules(renamed({ tags: { role: 'api' } }));
+    expect([(await app.sweep()).status, holding(web)]).toEqual(['failed', 3]);
+  });
+
+  test('is held though it takes over an older grant whose description was overwritten', async () => {
+    await fleet(1, 'web', OTHER_GROUP);
+    sim.editAssignment(sim.assignments()[0].name, { description: 'reviewed' });
+    const web = machines(3);
+    await app.deliver();
+    rules(renamed({ in: SUB2 }));
+    expect([(await apply()).code, (await apply()).code, holding(web)]).toEqual([1, 1, 3]);
   });
 
   test('needs no approval to undo, though it granted to another machine', async () => {
@@ -76,6 +110,33 @@ describe('a rule that is renamed and aimed elsewhere', () => {
     expect([(await app.sweep()).status, holding(api)]).toEqual(['failed', 1]);
     rules(rule('web'));
     expect([(await app.sweep()).status, holding(web), holding(api, [])]).toEqual(['succeeded', 3, 1]);
+  });
+});
+
+describe("a rule's own low maxRevoke outlasts its name", () => {
+  const guarded = (grant, name = 'web') => rules({ ...rule('web', grant), name, maxRevoke: 0 });
+  const conditioned = (condition) => ({ ...SECRETS, condition });
+  test.each([
+    ['a grant is left out', BOTH, [PULL], () => {}],
+    ['a condition is mistyped', conditioned(CONDITION), conditioned(CONDITION.replace('web', 'wbe')), () => {}],
+    ['machines are retagged before the next sweep', BOTH, BOTH, (web) => retag(web)],
+  ])('when %s', async (_, before, after, change) => {
+    guarded(before);
+    const web = await fleet(2);
+    guarded(after, 'frontend');
+    change(web);
+    await app.deliver();
+    const { status, counts } = await app.sweep();
+    expect([status, counts.held > 0, deletions()]).toEqual(['failed', true, []]);
+    expect(sim.assignments().filter(({ condition }) => condition?.includes('wbe'))).toEqual([]);
+  });
+
+  test('though it was set after the grants were made', async () => {
+    const web = await fleet(2);
+    guarded(BOTH);
+    await establish();
+    guarded([PULL], 'frontend');
+    expect([(await apply()).code, holding(web)]).toEqual([1, 2]);
   });
 });
 
@@ -113,6 +174,47 @@ describe('a rule that is removed needs no approval', () => {
     await establish();
     rules(rule('db'));
     expect([(await app.sweep()).status, holding(web, []), holding(db)]).toEqual(['succeeded', 3, 1]);
+  });
+
+  test("beside one that was added since, though that one's holders cannot be listed", async () => {
+    const [web] = [await fleet(3), machines(1, 'db', OTHER_GROUP)];
+    rules(rule('web'), rule('db'));
+    await establish();
+    rules(rule('db'));
+    const mend = sim.fault({ path: ({ path }) => path.startsWith(SUB2) && MACHINE_LISTING.test(path), ...UNAVAILABLE });
+    await app.sweep();
+    mend();
+    expect([(await app.sweep()).status, holding(web, [])]).toEqual(['succeeded', 3]);
+  });
+
+  test('beside one with no holders that was there at its last grant', async () => {
+    const web = await fleet(2);
+    rules(rule('web'), rule('db'));
+    await fleet(1, 'web', OTHER_GROUP);
+    rules(rule('db'));
+    expect([(await apply()).code, holding(web, [])]).toEqual([0, 2]);
+  });
+
+  test('beside one that names the role by its GUID', async () => {
+    const db = rule('db', { ...PULL, role: sim.role(PULL.role).guid });
+    rules(rule('web', PULL), db);
+    const web = await fleet(2);
+    rules(db);
+    expect([(await apply()).code, holding(web, [])]).toEqual([0, 2]);
+  });
+
+  test('from a long list that has been sorted since, once the app has swept', async () => {
+    const all = Array.from({ length: 30 }, (_, index) => `team${10 + ((index * 7) % 30)}`);
+    const teams = (team) => rules({ ...rule('${each.team}', PULL), each: { team } });
+    teams(all);
+    const dropped = await fleet(1, 'team25');
+    for (const team of all) if (team !== 'team25') machines(1, team);
+    await establish();
+    teams(all.toSorted());
+    app.skip(HOUR);
+    await establish();
+    teams(all.toSorted().filter((team) => team !== 'team25'));
+    expect([(await app.sweep()).status, holding(dropped, [])]).toEqual(['succeeded', 1]);
   });
 
   test('beside more that were added since than a mark can name', async () => {

@@ -3,10 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { cluster } from '../rigs/devops.ts';
 import { BLOB_READER, GROUP, vault, WEB } from '../rigs/tenant.ts';
 import {
+  BOTH,
   codes,
   finding,
   FORBIDDEN,
   identity,
+  KV_PROD,
   KV_TEST,
   OTHER_GROUP,
   PULL,
@@ -180,4 +182,14 @@ test('each machine holds a role when an apply with the old policy starts while t
   await apply();
   expect(second).toBeDefined();
   for (const { principalId } of web) expect(held(principalId)).not.toEqual([]);
+});
+
+test('a failing grant is still taken for a replacement after the old one has had its mark rewritten', async () => {
+  const web = await fleet(2);
+  const next = { ...rule('web', [PULL, { ...SECRETS, scope: `${KV_PROD}d` }]), name: 'frontend' };
+  retag(web, { role: 'web', env: 'prod' });
+  rules(rule('web', BOTH, { tags: { env: 'prod' } }), next);
+  expect((await apply()).counts.update).toBe(4);
+  rules(next);
+  expect([(await apply()).code, holding(web)]).toEqual([1, 2]);
 });

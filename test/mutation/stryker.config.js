@@ -3,7 +3,7 @@ export default {
   mutate: [
     'src/reconcile/guard/*.ts',
     'src/reconcile/kinds/*/plan.ts',
-    'src/reconcile/kinds/assignments/{desired,former,holders,leads,other-owners,peers,removals,renames,successors,transfer}.ts',
+    'src/reconcile/kinds/assignments/{desired,former,holders,leads,lineage,other-owners,peers,removals,renames,successors,transfer}.ts',
     'src/reconcile/kinds/connections/{other-owners,pairing,removals}.ts',
   ],
   buildCommand: 'node test/mutation/bundle.js',

@@ -157,7 +157,7 @@ export const count = (rule, more = {}) => ({
   unread: 0,
   recent: [],
   losing: [],
-  outlived: [],
+  peers: [],
   ...more,
 });
 export const census = (...rules) => ({ rules, blind: [] });

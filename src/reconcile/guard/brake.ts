@@ -1,7 +1,7 @@
 /** The brake: what it remembers, and how it answers a run. The app keeps it in an entity, the CLI for one run. Pure. */
 import { keyOf } from '../../azure/ids.ts';
 import { distinct } from '../../distinct.ts';
-import { hasFound, hasSeenMoved, isAbout, isAlsoAbout, joined, review, type Hold, type Seen } from './holds.ts';
+import { hasSeenMoved, isAbout, isAlsoAbout, joined, review, type Hold, type Seen } from './holds.ts';
 import { decideChanged, decideEdited, drawsOn, SHARED, type Decision } from './limits.ts';
 import type { Census, Clearance, Losses, Witness } from './losses.ts';
 
@@ -45,9 +45,11 @@ function doubtAboutHolds({ holding, unknown }: Brake, { whole }: Appeal): string
   return unknown && `the deployed app may hold it, and could not be asked (${unknown})`;
 }
 
+const BEFORE = 'it was held before, when ';
+
 const heldBefore = ({ reason }: Hold): Decision => ({
   is: 'hold',
-  reason: `it was held before, when ${reason}`,
+  reason: reason.startsWith(BEFORE) ? reason : BEFORE + reason,
   lasting: true,
 });
 
@@ -60,7 +62,7 @@ function decide(brake: Brake, holds: Hold[], appeal: Appeal): Map<Losses, Decisi
   );
   const coverOf = (losses: Losses): Decision | undefined => {
     const hold =
-      holds.find((each) => hasSeenMoved(each, losses) || hasFound(each, losses)) ??
+      holds.find((each) => hasSeenMoved(each, losses)) ??
       standing.find((each) => !losses.free && (isAbout(each, losses) || isAlsoAbout(each, losses)));
     if (hold) return heldBefore(hold);
     return losses.free ? undefined : reasons.get(losses.rule);
@@ -125,7 +127,7 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
   for (const [losses, decision] of decided) {
     const { rule, cause } = losses;
     if (decision.is === 'go' && cause !== 'policy' && !losses.free) recent = drawn(recent, losses, now);
-    // Another hold that covers missing resources speaks for them, and once they are found theirs gives way to it.
+    // Another hold that covers missing resources speaks for them.
     const spokenFor = cause === 'missing' && holds.some((hold) => hold.rule === rule && hold.cause !== cause);
     if (decision.is !== 'hold' || spokenFor) continue;
     const standing = holds.find((hold) => isAbout(hold, losses) && (decision.lasting || !hold.dormant));
@@ -141,7 +143,7 @@ export function appealTo(before: Brake, appeal: Appeal, now: number): { brake: B
       places: [],
     };
     const hold = joined({ ...(standing ?? fresh), undone: false, dormant: false }, losses, appeal.whole);
-    holds = [...holds.filter((each) => each !== standing && !hasFound(each, losses)), hold];
+    holds = [...holds.filter((each) => each !== standing), hold];
   }
   return {
     // By a margin, as the policy may have changed since the sweep's last pass.

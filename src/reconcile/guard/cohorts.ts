@@ -9,7 +9,7 @@
 import { groupBy } from '../../group-by.ts';
 
 export interface Cohort {
-  /** The digest, which is empty for a mark that has none. */
+  /** The digest, which is empty if it tells nothing. */
   match: string;
   /** An old `match` may come back, so its cohorts are split by age. Each step is four times as old, which keeps them few. */
   age?: number;
@@ -20,6 +20,14 @@ export interface Cohort {
 
 export function cohortOf(match: string, since: number, now: number): Cohort {
   return { match, age: Math.floor(Math.log2(Math.max((now - since) / 1000, 1)) / 2), size: 1, since };
+}
+
+/** Those that one run grants to come within this of each other. */
+const TOGETHER_MS = 10 * 60_000;
+
+/** If its rule was not edited, as when a subscription leaves a management group, only time tells who came after it. */
+export function losingCohort(match: string, present: string | undefined, since: number, now: number): Cohort {
+  return match && match !== present ? cohortOf(match, since, now) : cohortOf('', since + TOGETHER_MS, now);
 }
 
 const sizeOf = (cohorts: Cohort[]): number => cohorts.reduce((sum, { size }) => sum + size, 0);

@@ -6,55 +6,42 @@ import type { Policy } from '../../policy/model.ts';
 import type { Plan, Step } from '../kinds/kind.ts';
 import { matchDigest } from '../mark.ts';
 import type { Snapshot } from '../observe/snapshot.ts';
-import { cohortOf, joinCohorts } from './cohorts.ts';
+import { joinCohorts, losingCohort } from './cohorts.ts';
 import type { Guarded } from './guard.ts';
 import { mergeLosses, type Losses, type RuleCount } from './losses.ts';
 
 export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: number): Losses[] {
-  const singly = held.map(
-    ({
+  const singly = held.map((loss): Losses => {
+    const { rule, cause, needsApproval, newNames, grantedAt, cutShort, free } = loss;
+    const { holder, identity, place, formerKey, match, changes } = loss;
+    const present = ruleNamed(policy, rule);
+    const marked = loss.limit !== undefined && loss.limit < policy.maxRevoke ? loss.limit : undefined;
+    const own = present ? present.maxRevoke : marked;
+    return {
       rule,
       cause,
-      holder,
-      identity,
-      place,
       needsApproval,
       newNames,
-      formerKey,
-      match,
       grantedAt,
-      free,
       cutShort,
+      limit: own ?? policy.maxRevoke,
+      own: own !== undefined,
+      match: present && matchDigest(present),
+      free,
+      edited: !present || match !== matchDigest(present),
+      keys: [holder.key],
+      formerKeys: formerKey ? [formerKey] : [],
+      witnesses: changes
+        .slice(0, 1)
+        .filter(({ roleId }) => roleId)
+        .map(({ resource, scope, principal, roleId }) => ({ resource, scope, principal, roleId })),
+      identities: cause === 'policy' ? undefined : [identity ?? holder.key],
+      resources: 1,
+      places: place ? [place] : [],
       changes,
-    }): Losses => {
-      const present = ruleNamed(policy, rule);
-      const own = present?.maxRevoke;
-      const allowance = { limit: own ?? policy.maxRevoke, own: own !== undefined };
-      return {
-        rule,
-        cause,
-        needsApproval,
-        newNames,
-        grantedAt,
-        cutShort,
-        ...allowance,
-        match: present && matchDigest(present),
-        free,
-        edited: !present || match !== matchDigest(present),
-        keys: [holder.key],
-        formerKeys: formerKey ? [formerKey] : [],
-        witnesses: changes
-          .slice(0, 1)
-          .filter(({ roleId }) => roleId)
-          .map(({ resource, scope, principal, roleId }) => ({ resource, scope, principal, roleId })),
-        identities: cause === 'policy' ? undefined : [identity ?? holder.key],
-        resources: 1,
-        places: place ? [place] : [],
-        changes,
-        total: changes.length,
-      };
-    },
-  );
+      total: changes.length,
+    };
+  });
   return mergeLosses(singly, listed, true);
 }
 
@@ -71,10 +58,14 @@ export function censusOf(
   const heldBy = groupBy(held, ({ rule }) => rule);
   const unreadBy = groupBy(unread, ({ rule }) => rule);
   return Array.from(new Set([...holders.keys(), ...unmatched.keys(), ...unreadBy.keys()]), (rule) => {
-    const { cohorts, outlived = [] } = holders.get(rule) ?? {};
+    const { cohorts, peers = [] } = holders.get(rule) ?? {};
+    const present = ruleNamed(policy, rule);
     const latestFirst = unmatched.get(rule)?.toSorted((a, b) => (b.grantedAt ?? 0) - (a.grantedAt ?? 0));
     const losing = new Map(
-      latestFirst?.map(({ holder, match = '', grantedAt = 0 }) => [holder.key, cohortOf(match, grantedAt, now)]),
+      latestFirst?.map(({ holder, match = '', grantedAt = 0 }) => [
+        holder.key,
+        losingCohort(match, present && matchDigest(present), grantedAt, now),
+      ]),
     );
     const counted = new Set(heldBy.get(rule)?.map(({ holder }) => holder.key));
     const unsure = new Set(
@@ -86,10 +77,9 @@ export function censusOf(
     const staying = [...(cohorts?.keys() ?? [])].filter(
       (key) => key.startsWith(partition.root) && !unsure.has(key) && !losing.has(key),
     );
-    const present = ruleNamed(policy, rule) !== undefined;
     return {
       rule,
-      present,
+      present: present !== undefined,
       holders: staying.length + losing.size,
       unmatched: losing.size,
       unread: unsure.size,
@@ -98,7 +88,7 @@ export function censusOf(
         'staying',
       ),
       losing: joinCohorts([...losing.values()], 'losing'),
-      outlived,
+      peers,
     };
   });
 }

@@ -70,13 +70,6 @@ export function joined(
   };
 }
 
-/** Whether resources that it held as missing have been found, moved. */
-export const hasFound = (hold: Hold, { rule, cause, keys, formerKeys = [] }: Losses): boolean =>
-  hold.cause === 'missing' &&
-  cause === 'resource' &&
-  rule === hold.rule &&
-  [...keys, ...formerKeys].some((key) => hold.keys.includes(key));
-
 /** Whether it covers losses that do not bear its rule's name: their description was overwritten, or the rule was renamed. */
 export function isAlsoAbout(hold: Hold, { rule, keys, match }: Losses): boolean {
   if (rule === '') return keys.some((key) => hold.partial || hold.keys.includes(key));
@@ -90,13 +83,7 @@ export const hasSeenMoved = (hold: Hold, { rule, cause, keys }: Losses): boolean
 /** A held loss is still there if a retag or a move now passes for its cause, or if its description was overwritten. */
 function bearsOut(hold: Hold, losses: Losses, policy: string): boolean {
   const changedToo = hold.policy === policy && losses.rule === hold.rule && losses.cause === 'resource';
-  return (
-    isAbout(hold, losses) ||
-    (changedToo && losses.edited) ||
-    hasSeenMoved(hold, losses) ||
-    hasFound(hold, losses) ||
-    losses.rule === ''
-  );
+  return isAbout(hold, losses) || (changedToo && losses.edited) || hasSeenMoved(hold, losses) || losses.rule === '';
 }
 
 /** Returns the hold as it now stands, if it does, and the resources to inspect before it can be relied on. */

@@ -16,7 +16,7 @@ export const SHARED = '';
 
 const allowanceOf = ({ own, rule }: Losses): string => (own ? rule : SHARED);
 
-/** What missing resources draw counts only against others of their kind, since most of them were simply deleted. */
+/** What missing resources draw is kept apart. Most were simply deleted, so it can make a changed one wait, but not need approval. */
 const ofMissing = (allowance: string): string => `${allowance}?`;
 
 export const drawsOn = (losses: Losses): string =>
@@ -48,16 +48,15 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
   )) {
     const [{ limit }] = group;
     const changed = group.filter(({ cause }) => cause !== 'missing');
-    const decide = (counted: Losses[], allowances: string[], held: Decision): Decision =>
-      countWith(counted, allowances.flatMap(recent)) > limit ? held : GO;
+    const [surely, perhaps] = [recent(allowance), [allowance, ofMissing(allowance)].flatMap(recent)];
+    const over = (counted: Losses[], earlier: string[]): boolean => countWith(counted, earlier) > limit;
     const tooMany = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
     const unsearched = `they may have moved to a subscription that could not be searched, and then ${tooMany}`;
-    const onChanged = decide(changed, [allowance], hold(tooMany));
-    const onMissing = decide(
-      group,
-      [allowance, ofMissing(allowance)],
-      hold(unsearched, !group.some(({ cutShort }) => cutShort)),
-    );
+    const withMissing = over(changed, perhaps)
+      ? hold(`${tooMany}, counting missing ones that may have moved`, false)
+      : GO;
+    const onChanged = over(changed, surely) ? hold(tooMany) : withMissing;
+    const onMissing = over(group, perhaps) ? hold(unsearched, !group.some(({ cutShort }) => cutShort)) : GO;
     for (const each of group) decisions.set(each, each.cause === 'missing' ? onMissing : onChanged);
   }
   return decisions;
@@ -73,14 +72,18 @@ export interface Counted {
 
 const NONE: RuleCount = { rule: '', present: false, holders: 0, unmatched: 0, unread: 0 };
 
-/** The first of the rules that may be this one renamed. One is not if it granted before this one did, or beside it. */
-function newNameOf({ rule, newNames = [], grantedAt = 0 }: Losses, { rules }: Census): string | undefined {
-  const names = [nameDigest(rule), ANY_RULE];
-  const older = rules.filter(
-    ({ outlived, recent }) =>
-      outlived?.some((name) => names.includes(name)) || recent?.some(({ since }) => since < grantedAt),
-  );
-  return newNames.find((name) => !older.some((each) => each.rule === name));
+/**
+ * Of the rules that may be this one renamed, the first that is not known to have stood beside it. One did if a mark of
+ * either names the other, or if it granted before this one did, or before a sweep that found nothing amiss.
+ */
+function newNameOf(losses: Losses, countOfRule: (rule: string) => RuleCount, countedAt = 0): string | undefined {
+  const { rule, newNames = [], grantedAt = 0 } = losses;
+  const [named, names] = [countOfRule(rule).peers ?? [], [nameDigest(rule), ANY_RULE]];
+  return newNames.find((name) => {
+    const { peers = [], recent = [] } = countOfRule(name);
+    const older = recent.some(({ since }) => since < Math.max(grantedAt, countedAt));
+    return !older && !named.includes(nameDigest(name)) && !peers.some((peer) => names.includes(peer));
+  });
 }
 
 /** How many holders a rule stops matching, and of how many: of all, and for each cohort, without those that came later. */
@@ -99,9 +102,13 @@ function decideRule(losses: Losses, { census, countedAt }: Counted, seen: number
   if (seen > limit) return hold(tooMany);
   if (!census) return { is: 'wait' };
   if (census.blind.length > 0) return hold(`its holders in ${census.blind.join(', ')} could not be counted`, false);
-  const count = census.rules.find((each) => each.rule === rule) ?? NONE;
-  const newName = newNameOf(losses, census);
-  if (newName) return hold(`rule ${newName} may be the same rule renamed, and does not match them`);
+  const countOfRule = (name: string): RuleCount => census.rules.find((each) => each.rule === name) ?? NONE;
+  const [count, newName] = [countOfRule(rule), newNameOf(losses, countOfRule, countedAt)];
+  if (newName)
+    return hold(
+      `rule ${newName} may be the same rule renamed, and does not match them`,
+      countOfRule(newName).unread === 0,
+    );
   const shares = sharesOf(count, countedAt);
   const overHalf = (more: number): string | undefined => {
     const share = shares.find(({ unmatched, holders }) => unmatched > 0 && (unmatched + more) * 2 > holders);

@@ -31,6 +31,8 @@ export interface Loss {
   /** The digest of the `match` under which it was granted. */
   match?: string;
   grantedAt?: number;
+  /** See `Removal`. */
+  limit?: number;
   /** It is missing, and could only be where we may not look. It needs no allowance. */
   free?: boolean;
   /** It is missing, and the pass did not wait for a slow subscription. */
@@ -49,7 +51,7 @@ export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 
   own: boolean;
   /** The digest of the rule's `match`. Absent if the policy no longer has the rule. */
   match?: string;
-  /** Of the latest. */
+  /** Of the earliest. */
   grantedAt?: number;
   keys: string[];
   formerKeys?: string[];
@@ -79,11 +81,11 @@ export interface RuleCount {
   /** The holders that stay, and the unmatched. */
   recent?: Cohort[];
   losing?: Cohort[];
-  /** The `nameDigest` of each rule that is gone, but was there when this one made a grant. */
-  outlived?: string[];
+  /** The `nameDigest` of each rule that was there when this one made a grant, if either of the two is gone. */
+  peers?: string[];
 }
 
-/** In `outlived`: it made a grant before marks named their rule's peers. */
+/** In `peers`: it made a grant before marks named their rule's peers. */
 export const ANY_RULE = '*';
 
 /** Each subscription is counted once. */
@@ -104,6 +106,7 @@ export const clearanceKey = ({ rule, cause, key }: Clearance): string => `${caus
 
 const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 const largest = (numbers: number[]): number => numbers.reduce((a, b) => Math.max(a, b), 0);
+const least = (numbers: number[]): number => numbers.reduce((a, b) => Math.min(a, b));
 
 /**
  * What was left unnamed cannot be matched up. It is added when the parts are `disjoint`, and otherwise taken to be
@@ -113,10 +116,12 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
   const unnamed = disjoint ? sum : largest;
   return Array.from(groupBy(parts, ({ cause, rule }) => `${cause} ${rule}`).values(), (same) => {
     const [first] = same;
+    // The marks of a rule that is gone may differ.
+    const limit = least(same.map((part) => part.limit));
     const free = same.every((part) => part.free) || undefined;
     const cutShort = same.some((part) => part.cutShort) || undefined;
     // All that may be cleared, or looked for again, must be named.
-    const kept = free || cutShort ? Infinity : Math.max(KEYS_KEPT, first.limit + 1);
+    const kept = free || cutShort ? Infinity : Math.max(KEYS_KEPT, limit + 1);
     const keys = distinct(same.flatMap((part) => part.keys));
     const changes = [
       ...new Map(same.flatMap((part) => part.changes).map((change) => [identityOf(change), change])).values(),
@@ -127,7 +132,9 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
       newNames: distinct(same.flatMap((part) => part.newNames ?? [])).slice(0, KEYS_KEPT),
       free,
       cutShort,
-      grantedAt: largest(same.map(({ grantedAt = 0 }) => grantedAt)),
+      grantedAt: least(same.map(({ grantedAt = 0 }) => grantedAt)),
+      limit,
+      own: same.some(({ own }) => own),
       edited: same.some((part) => part.edited),
       formerKeys: distinct(same.flatMap((part) => part.formerKeys ?? [])).slice(0, KEYS_KEPT),
       witnesses: same.flatMap((part) => part.witnesses ?? []).slice(0, WITNESSES),
@@ -159,7 +166,7 @@ export function addCensus(parts: Census[]): Census {
       same.flatMap(({ losing = [] }) => losing),
       'losing',
     ),
-    outlived: distinct(same.flatMap(({ outlived = [] }) => outlived)),
+    peers: distinct(same.flatMap(({ peers = [] }) => peers)),
   }));
   return { rules, blind: distinct(parts.flatMap(({ blind }) => blind)).slice(0, 3) };
 }

@@ -88,12 +88,12 @@ function notReplaceable(removal: Removal, overrule: boolean): Finding | undefine
 function lossOf(
   snapshot: Snapshot,
   { change }: Step,
-  { place, resource, principal }: Removal,
+  { place, resource, principal, limit }: Removal,
   cause: Braked,
   found: ResourceId,
 ): Loss {
-  // No run looks at an id outside `scopes`, but the old id leads to it.
-  const holder = snapshot.within(found.id) === 'no' ? { ...found, ...resource } : found;
+  // Only the old id leads to what has no principal, or to a resource outside `scopes`.
+  const holder = !principal || snapshot.within(found.id) === 'no' ? { ...found, ...resource } : found;
   return {
     rule: change.rule ?? '',
     cause,
@@ -103,6 +103,7 @@ function lossOf(
     formerKey: resource?.key === found.key ? undefined : resource?.key,
     place: snapshot.looksIn(holder, place) ? undefined : place,
     unmatched: false,
+    limit,
   };
 }
 
@@ -130,7 +131,7 @@ function judgeLoss(snapshot: Snapshot, step: Step, removal: Removal, about: Circ
     unmatched: rule !== undefined && !matched.includes(rule),
     newNames: cause === 'policy' ? removal.newNames : undefined,
     match: removal.match,
-    grantedAt: removal.createdAt,
+    grantedAt: removal.joinedAt,
     needsApproval: cause === 'policy' ? needsApproval(removal, about) : undefined,
   };
   if (mandate.clears(loss)) return go;

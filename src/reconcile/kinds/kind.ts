@@ -31,8 +31,11 @@ export interface Removal extends Lead {
   basis?: Basis;
   /** The policy would take it even if the holder had not changed. */
   unexplained?: boolean;
-  /** The digest of the `match` that it was made under. */
+  /** The digest of the `match` under which its holder came to the rule, and when. */
   match?: string;
+  joinedAt?: number;
+  /** The rule's own `maxRevoke`, if that was below the policy's. It outlasts the rule's name. */
+  limit?: number;
   /** It was let go before, but Azure refused to delete it. */
   due?: boolean;
   /** Another living resource that has its principal, or takes it over. */
@@ -81,7 +84,7 @@ export interface Holders {
   /** By key. One whose mark does not tell when it came has no cohort. */
   cohorts: Map<string, Cohort | undefined>;
   /** See `RuleCount`. */
-  outlived: string[];
+  peers: string[];
 }
 
 export interface Plan<S = Step> {

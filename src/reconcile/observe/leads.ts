@@ -46,7 +46,7 @@ export function isStillHeld(snapshot: Snapshot, { resource, principal }: Lead): 
 /** Whether it may have moved anywhere. An event can say that it was deleted, and one that only lacks its identity is still there. */
 export function isUnaccountedFor(snapshot: Snapshot, lead: Lead): boolean {
   const { resource, principal } = lead;
-  if (!resource || !principal || isStillHeld(snapshot, lead)) return false;
+  if (!resource || !(principal ?? lead.passesTo) || isStillHeld(snapshot, lead)) return false;
   const reading = snapshot.reading(resource);
   return !snapshot.partition.deleted?.includes(resource.key) && (!isLiving(reading) || isIdentified(reading));
 }

@@ -94,6 +94,11 @@ describe('a hold on 30 retags', () => {
     expect([ruled.is, brake.holds.map(({ keys }) => keys.length), ruled.read.length]).toEqual([is, sizes, reads]);
   });
 
+  it('says only once that it was held before', () => {
+    const reason = 'it was held before, when so';
+    expect(run({ holds: [{ ...hold, reason }] }, [retags(1)]).decisions).toMatchObject([{ reason }]);
+  });
+
   it('keeps its first reason and time', () =>
     expect(run({ holds: [hold] }, [retags(1)])).toMatchObject({
       decisions: [{ reason: saying(hold.reason) }],
@@ -148,7 +153,6 @@ describe('missing resources that could not be searched for', () => {
   const free = missing(21, { free: true });
   const [theirs, edit] = [holdOf(30, { cause: 'missing', keys: keys(30, 100) }), holdOf(30)];
   const sawMoved = (more) => ({ holds: [holdOf(30, { formerKeys: ['m101'], ...more })] });
-  const found = (more) => retags(1, { keys: ['new'], formerKeys: ['m100'], ...more });
   it.each([
     ['draw on the allowance', {}, [missing(20)], ['go'], 20, []],
     ['need none if we may not look', {}, [free], ['go'], 0, []],
@@ -158,17 +162,22 @@ describe('missing resources that could not be searched for', () => {
     ['stay under their hold', { holds: [theirs] }, [missing(1)], ['hold'], 0, ['missing']],
     ['leave it if we may not look', { holds: [theirs] }, [free], ['go'], 0, ['missing']],
     ['do not take retags into it', { holds: [theirs] }, [retags(1)], ['go'], 1, ['missing']],
-    ['pass it on when they are found', { holds: [theirs] }, [found()], ['hold'], 0, ['resource']],
-    ['also under their old id', { holds: [theirs] }, [retags(1, { from: 100 })], ['hold'], 0, ['resource']],
-    ['not to another rule', { holds: [theirs] }, [found({ rule: 'db' })], ['go'], 1, ['missing']],
-    ['nor to an edit', { holds: [theirs] }, [found({ cause: 'policy' })], ['wait'], 0, ['missing']],
+    [
+      'count as changed once they are found',
+      { holds: [theirs] },
+      [retags(1, { formerKeys: ['m100'] })],
+      ['go'],
+      1,
+      ['missing'],
+    ],
     ["fall under their rule's hold", { holds: [edit] }, [missing(1), losses(1)], ['hold', 'hold'], 0, ['policy']],
     ['not if we may not look', { holds: [edit] }, [free, losses(1)], ['go', 'hold'], 0, ['policy']],
     ['unless it has seen them moved', sawMoved(), [free, losses(1)], ['hold', 'hold'], 0, ['policy']],
     ["do not fall under another rule's", sawMoved({ rule: 'db' }), [missing(2)], ['go'], 2, ['policy']],
     ['make their own beside it', sawMoved({ rule: 'db' }), [missing(21)], ['hold'], 0, ['policy', 'missing']],
-    ['leave retags their allowance', drew, [retags(20)], ['go'], 40, []],
-    ['but not each other', drew, [missing(1)], ['hold'], 20, ['missing']],
+    ['make retags wait for the allowance, with no hold', drew, [retags(20)], ['hold'], 20, []],
+    ['unless those are too many by themselves', drew, [retags(21)], ['hold'], 20, ['resource']],
+    ['count against each other', drew, [missing(1)], ['hold'], 20, ['missing']],
     ['wait if the app could not be asked', { unknown: 'x' }, [missing(1)], ['hold'], 0, []],
     ['go even then if we may not look', { unknown: 'x' }, [free], ['go'], 0, []],
   ])('%s', (_, before, open, is, drawn, causes) => {

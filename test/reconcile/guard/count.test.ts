@@ -17,6 +17,16 @@ it.each([
   expect(lossesOf(policyOf({ rules }), held, 10)).toMatchObject([{ ...allowance, ...counted }]);
 });
 
+it.each([
+  ['that its marks record, for a removed rule', [], [5, 3], { limit: 3, own: true }],
+  ['that one of its marks records', [], [undefined, 0], { limit: 0, own: true }],
+  ['of the policy, if that is no higher', [], [20], { limit: 20, own: false }],
+  ['of the policy, if the rule has given up its own', [rule()], [3], { limit: 20, own: false }],
+])('the allowance is the one %s', (_, rules, limits, allowance) => {
+  const held = limits.map((limit) => loss(a, { limit, changes: [] }));
+  expect(lossesOf(policyOf({ rules }), held, 10)).toMatchObject([allowance]);
+});
+
 it('names no place for a loss that has none', () =>
   expect(lossesOf(policyOf(), [loss(a, { place: undefined, changes: [] })], 10)[0].places).toEqual([]));
 
@@ -33,9 +43,7 @@ it.each([
   ['a holder that is known to lose once', [loss(a)], [unread(a)], [web(2, 1)]],
   ['a removed rule', [], [unread(a, 'old')], [web(2), count('old', { present: false, holders: 0, unread: 1 })]],
 ])('counts %s', (_, held, unread, expected) => {
-  const holders = new Map([
-    ['web', { cohorts: new Map([a, b, far].map(({ key }) => [key, undefined])), outlived: [] }],
-  ]);
+  const holders = new Map([['web', { cohorts: new Map([a, b, far].map(({ key }) => [key, undefined])), peers: [] }]]);
   expect(censusOf(snapshotOf(), holders, { held, unread })).toEqual(
     expected.map((each) => ({ ...each, losing: expect.any(Array) })),
   );
@@ -54,13 +62,20 @@ it('counts in cohorts those who stay, and each who loses once', () => {
   ]);
   const granted = (holder, match, grantedAt) => loss(holder, { match, grantedAt });
   const held = [granted(a, 'old', 3), granted(a, 'first', 2), granted(a, 'old', 6), granted(far, 'old', 4), loss(f)];
-  expect(censusOf(snapshotOf(), new Map([['web', { cohorts, outlived: ['x'] }]]), { held, unread: [] })).toMatchObject([
+  expect(censusOf(snapshotOf(), new Map([['web', { cohorts, peers: ['x'] }]]), { held, unread: [] })).toMatchObject([
     {
       holders: 6,
       recent: [{ match: 'new', size: 2, since: 7 }],
-      losing: [came(2, 'first'), came(4, 'old'), came(0, '')],
-      outlived: ['x'],
+      losing: [came(2, 'first'), came(4, 'old'), came(600_000, '')],
+      peers: ['x'],
     },
+  ]);
+});
+
+it("dates a loser a little later if its rule's match is unchanged, so that only those who came after are newcomers", () => {
+  const held = [loss(a, { match: matchDigest(rule()), grantedAt: 1 })];
+  expect(censusOf(snapshotOf(), new Map(), { held, unread: [] })[0].losing).toMatchObject([
+    { match: '', since: 600_001 },
   ]);
 });
 

@@ -48,7 +48,7 @@ describe('losses from an edit', () => {
   const gone = (others = {}) =>
     census(
       count('web', { present: false, holders: 3 }),
-      ...Object.entries(others).map(([rule, outlived]) => count(rule, { outlived })),
+      ...Object.entries(others).map(([rule, peers]) => count(rule, { peers })),
     );
   const unsure = held('counting 20', false);
   const cleared = (rule, cause) => keys(20, 50).map((key) => ({ rule, cause, key }));
@@ -87,6 +87,20 @@ describe('losses from an edit', () => {
     ],
     ['a rule that may be renamed', renamed, gone(), [held('rule x may be the same rule renamed')]],
     ['when one of its new names granted before it', renamed, firstGranted([9, 4]), [held('rule y may be')]],
+    ['when it granted before a clean sweep', renamed, firstGranted([8]), [held('rule y may be')], [], 9],
+    ['when it granted after one', renamed, firstGranted([9]), [held('rule x may be')], [], 9],
+    [
+      'when its own marks name one',
+      renamed,
+      census(count('web', { peers: [nameDigest('x')] })),
+      [held('rule y may be')],
+    ],
+    [
+      "while the other's holders are unread",
+      renamed,
+      census(count('x', { unread: 1 })),
+      [held('rule x may be', false)],
+    ],
     ['when it granted at the same time or later', renamed, firstGranted([5, 9]), [held('rule x may be')]],
     [
       'when one of its new names granted beside it',

@@ -26,12 +26,7 @@ describe('mergeLosses', () => {
       true,
       [{ cutShort: true, keys: keys(300) }],
     ],
-    [
-      'keeps the latest grant',
-      [3, 7, undefined].map((grantedAt) => losses(1, { grantedAt })),
-      true,
-      [{ grantedAt: 7 }],
-    ],
+    ['keeps the earliest grant', [7, 3, 5].map((grantedAt) => losses(1, { grantedAt })), true, [{ grantedAt: 3 }]],
     ['keeps a few witnesses', [losses(1), losses(1, { witnesses: keys(5) })], true, [{ witnesses: keys(3) }]],
     ['bounds new names', [losses(1), losses(1, { newNames: keys(201) })], true, [{ newNames: keys(200) }]],
     ['bounds former keys', [losses(1), losses(1, { formerKeys: keys(201) })], true, [{ formerKeys: keys(200) }]],
@@ -56,12 +51,12 @@ it('adds counts by rule, and names a few blind spots', () => {
 it('joins the cohorts of several subscriptions', () => {
   const of = (size, since) => [{ match: 'm', size, since }];
   const parts = [
-    { recent: undefined, losing: undefined, outlived: undefined },
-    { recent: of(2, 5), losing: of(1, 1), outlived: ['a'] },
-    { recent: of(1, 3), losing: of(1, 4), outlived: ['a', 'b'] },
+    { recent: undefined, losing: undefined, peers: undefined },
+    { recent: of(2, 5), losing: of(1, 1), peers: ['a'] },
+    { recent: of(1, 3), losing: of(1, 4), peers: ['a', 'b'] },
   ];
   expect(addCensus(parts.map((each) => census(count('web', each)))).rules).toMatchObject([
-    { recent: of(3, 5), losing: of(2, 1), outlived: ['a', 'b'] },
+    { recent: of(3, 5), losing: of(2, 1), peers: ['a', 'b'] },
   ]);
 });
 

@@ -317,7 +317,18 @@ it.each([
     { heir: far },
     { holder: { key: a.key }, formerKey: a.key },
   ],
-  ['with the time and match of its grant', edited, { match: 'm' }, { match: 'm', grantedAt: removalOf().createdAt }],
+  [
+    'with the time and match of its grant',
+    edited,
+    { match: 'm', joinedAt: 5, limit: 2 },
+    { match: 'm', grantedAt: 5, limit: 2 },
+  ],
+  [
+    'under its old id, if it has no principal',
+    { listed: [moved] },
+    { heir: moved, moved: true, principal: undefined },
+    { holder: { key: a.key } },
+  ],
   ['by its principal', edited, {}, { identity: 'p-a' }],
   [
     'by its key, if it is a cluster',

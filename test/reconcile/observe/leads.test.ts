@@ -55,7 +55,12 @@ it.each([
     { resource: cluster() },
     [...areas(SUB, CLUSTER), { root: SUB, type: IDENTITY, optional: true }],
   ],
-  ['at home, even with no rule', { rules: [] }, connection, areas(SUB, VM)],
+  [
+    'at home, even with no rule',
+    { rules: [] },
+    connection,
+    [...areas(SUB, VM), { root: SUB2, type: VM, optional: true }],
+  ],
   ['where the grant lies', {}, { ...local, place: SUB2 }, [...areas(SUB, VM), ...areas(SUB2, VM)]],
   [
     'among all that share identities, even for a living holder',
@@ -81,7 +86,8 @@ it.each([
   ['one that is there', { ...estateOf(33), listed: [a] }, {}, undefined],
   ['one that was deleted', { ...estateOf(33), partition: { ...partition, deleted: [a.key] } }, {}, undefined],
   ['one outside `scopes`', estateOf(33), { resource: moved }, undefined],
-  ['the holder of a connection', estateOf(33), connection, undefined],
+  ['the holder of a connection', estateOf(33), connection, 'pass'],
+  ['what nothing can take over', estateOf(33), { principal: undefined }, undefined],
 ])('the search for %s is made now or later', (_, seen, more, expected) =>
   expect(searchLeftTo(snapshotOf({ partition, ...seen }), removalOf(a, more))).toBe(expected),
 );

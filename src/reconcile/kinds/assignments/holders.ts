@@ -9,26 +9,28 @@ import { nameDigest } from '../../mark.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import type { Holders, Plan } from '../kind.ts';
 import type { Current } from './current.ts';
+import { joinedAt } from './lineage.ts';
 
 const namesIn = oncePer(({ rules }: Policy): Set<string> => new Set(rules.map(({ name }) => nameDigest(name))));
 
 export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current): Pick<Plan, 'holders' | 'remember'> {
   const found = new Map<string, { cohorts: Holders['cohorts']; peers: Set<string> }>();
   const remember = new Set<string>();
-  for (const { whose, mark, resource, principal, scope, createdAt } of assignments.values()) {
+  for (const assignment of assignments.values()) {
+    const { whose, mark, resource, principal, scope } = assignment;
     if (whose !== 'ours' || !resource) continue;
     const root = rootOf(scope);
     if (root !== homeOf(resource) && (!isManagementGroup(root) || snapshot.places.roots.has(root))) remember.add(root);
-    const { rule = '', match, joined, peers = ANY_RULE } = mark?.fields ?? {};
+    const { rule = '', match, peers = ANY_RULE } = mark?.fields ?? {};
+    const own = found.get(rule) ?? { cohorts: new Map(), peers: new Set() };
+    found.set(rule, own);
+    own.peers.add(peers);
     // One that passes to another rule, or has changed, says nothing of whether an edit of this one was a slip.
     const named = ruleNamed(snapshot.policy, rule);
     if (!desired.holders.get(principal)?.some((each) => !named || snapshot.rulesFor(each).matched.includes(named)))
       continue;
-    const own = found.get(rule) ?? { cohorts: new Map(), peers: new Set() };
-    found.set(rule, own);
-    own.peers.add(peers);
     // Its first grant under the rule says when it came.
-    const [known, since] = [own.cohorts.get(resource.key), joined ? Date.parse(joined) : createdAt];
+    const [known, since] = [own.cohorts.get(resource.key), joinedAt(assignment)];
     if (match === undefined) own.cohorts.set(resource.key, undefined);
     else if (!own.cohorts.has(resource.key) || (known && since < known.since))
       own.cohorts.set(resource.key, cohortOf(match, since, snapshot.now));
@@ -36,7 +38,8 @@ export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current)
   const present = namesIn(snapshot.policy);
   const holders = Array.from(found, ([rule, { cohorts, peers }]): [string, Holders] => {
     const digests = new Set([...peers].flatMap((each) => each.split(' ')));
-    return [rule, { cohorts, outlived: [...digests].filter((name) => !present.has(name)) }];
+    const gone = !ruleNamed(snapshot.policy, rule);
+    return [rule, { cohorts, peers: [...digests].filter((name) => gone || !present.has(name)) }];
   });
   return { holders: new Map(holders), remember: [...remember] };
 }

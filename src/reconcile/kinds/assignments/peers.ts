@@ -2,8 +2,7 @@
  * A mark names its rule's peers: the rules that gave the same role then, in the policy's order. So when the rule is
  * gone, a peer that has come since can be told from one that stood beside it. Pure.
  */
-import { keyOf } from '../../../azure/ids.ts';
-import { groupBy } from '../../../group-by.ts';
+import { GUID, keyOf } from '../../../azure/ids.ts';
 import { oncePer } from '../../../once.ts';
 import type { Grant, Policy, Rule } from '../../../policy/model.ts';
 import { nameDigest, type Mark } from '../../mark.ts';
@@ -11,17 +10,20 @@ import { nameDigest, type Mark } from '../../mark.ts';
 /** A mark has room for so many on either side of its rule. A rule that is renamed keeps its place. */
 const REACH = 8;
 
-const digestsByRole = oncePer(({ rules }: Policy): Map<string, string[]> => {
-  const grants = rules.flatMap(({ name, grants }) => grants.map(({ role }) => ({ role, digest: nameDigest(name) })));
-  const byRole = groupBy(grants, ({ role }) => keyOf(role));
-  return new Map(Array.from(byRole, ([role, same]) => [role, [...new Set(same.map(({ digest }) => digest))]]));
-});
-
 const ownDigest = oncePer(({ name }: Rule): string => nameDigest(name));
+
+const digestsByRole = oncePer<Policy, Map<string, string[]>>(() => new Map());
+
+/** Without Azure, a role's GUID cannot be told from another's name. */
+const mayBeSame = (a: string, b: string): boolean => keyOf(a) === keyOf(b) || GUID.test(a) !== GUID.test(b);
 
 /** For the mark. Its own rule is among them, and shows on which side the others stand. */
 export function peersOf(policy: Policy, rule: Rule, { role }: Grant): string {
-  const all = digestsByRole(policy).get(keyOf(role)) ?? [];
+  const known = digestsByRole(policy);
+  const all =
+    known.get(role) ??
+    policy.rules.filter(({ grants }) => grants.some((each) => mayBeSame(each.role, role))).map(ownDigest);
+  known.set(role, all);
   const at = all.indexOf(ownDigest(rule));
   return all.slice(Math.max(at - REACH, 0), at + REACH + 1).join(' ');
 }

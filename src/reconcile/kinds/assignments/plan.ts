@@ -14,20 +14,19 @@ import { Fault } from '../../../azure/fault.ts';
 import { isManagementGroup, keyOf, rootOf } from '../../../azure/ids.ts';
 import { typeOf } from '../../../azure/types.ts';
 import { groupBy } from '../../../group-by.ts';
-import type { Rule } from '../../../policy/model.ts';
 import { privilegedRefusal } from '../../../policy/privilege.ts';
 import { findingOf, isBlindSpot, note, type Action, type Change, type Finding } from '../../change.ts';
-import { basisIn, matchDigest, roleKey, sameBasis, type Mark } from '../../mark.ts';
+import { basisIn, roleKey, sameBasis } from '../../mark.ts';
 import { roleFinding, type KnownRole } from '../../observe/catalogue.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import type { Plan, Step } from '../kind.ts';
 import { tripleFor, type Current } from './current.ts';
-import { besideOf, type DesiredGrant } from './desired.ts';
+import type { DesiredGrant } from './desired.ts';
 import { changeOf, conditionConflict, conditionDigest, sameCondition, type Detail } from './detail.ts';
 import { holdersIn } from './holders.ts';
+import { hasLineage, lineageOf } from './lineage.ts';
 import { otherOwners } from './other-owners.ts';
-import { describe, tripleOf, type CurrentAssignment, type Fields } from './ownership.ts';
-import { peersOf } from './peers.ts';
+import { describe, tripleOf, type CurrentAssignment } from './ownership.ts';
 import { conditionRemoval, planRemovals } from './removals.ts';
 import type { Lacking } from './successors.ts';
 
@@ -39,14 +38,6 @@ type Decision =
 
 const refused = (finding?: Finding): Decision => ({ is: 'refused', finding });
 
-/** Under which `match` its holder came to the rule and, if it brought the grant from another rule, when. */
-function arrivalOf({ now }: Snapshot, rule: Rule, mark: Mark | undefined): Fields {
-  const { match = matchDigest(rule), rule: former = rule.name, joined } = mark?.fields ?? {};
-  return keyOf(former) === keyOf(rule.name)
-    ? { match, joined }
-    : { match: matchDigest(rule), joined: new Date(now).toISOString() };
-}
-
 export function grantStep(
   snapshot: Snapshot,
   action: Action,
@@ -56,17 +47,15 @@ export function grantStep(
   current?: CurrentAssignment,
 ): Step<Detail> {
   const { resource, rule, basis, principal, scope, grant } = desired;
-  const [condition, beside] = [conditionDigest(grant.condition), besideOf(desired)];
-  const { policy } = snapshot;
-  const [arrival, peers] = [arrivalOf(snapshot, rule, current?.mark), peersOf(policy, rule, grant)];
-  const fields = { resource: resource.id, rule: rule.name, ...basis, ...arrival, condition, beside, peers };
+  const [condition, lineage] = [conditionDigest(grant.condition), lineageOf(snapshot, desired, current)];
+  const fields = { resource: resource.id, rule: rule.name, ...basis, condition, ...lineage };
   const assignment: Assignment = {
     name: current?.name ?? '',
     scope: current?.scope ?? scope,
     principal,
     role: role.guid,
     condition: action === 'adopt' ? current?.condition : grant.condition,
-    description: describe(policy.owner, fields, current?.description),
+    description: describe(snapshot.policy.owner, fields, current?.description),
     createdAt: current?.createdAt ?? NaN,
     delegatedTo: current?.delegatedTo && resource.id,
   };
@@ -117,7 +106,7 @@ function planOurs(snapshot: Snapshot, grants: Grants, role: KnownRole, current: 
     const step = update(byHand ? 'its condition was changed by hand' : 'its condition differs from the policy');
     return { is: 'step', step: byHand ? step : conditionRemoval(snapshot, step, desired, current) };
   }
-  const upToDate = mark?.fields.peers !== undefined && !mark.fields.due;
+  const upToDate = mark && hasLineage(snapshot.policy, desired.rule, mark) && !mark.fields.due;
   if (marked && asMarked && sameBasis(basis, marked.basis) && upToDate) return { is: 'held' };
   // Two resources that share an identity would otherwise take turns to write their own ids.
   if (resource && typeOf(resource.type).sharesIdentity && !snapshot.reading(resource)) return { is: 'held' };

@@ -10,6 +10,7 @@ import type { DesiredGrant } from './desired.ts';
 import { changeOf, conditionDigest, type Detail } from './detail.ts';
 import { isUnexplained } from './former.ts';
 import { leadOf } from './leads.ts';
+import { joinedAt, limitIn } from './lineage.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
 import { renameTest, typoTest } from './renames.ts';
 import { contains, Successors, type Lacking } from './successors.ts';
@@ -42,6 +43,7 @@ export function conditionRemoval(
     basis: mark && (current.resource?.key === resource.key || passesOn) ? basisIn(mark) : undefined,
     // A change of the holder changes no condition of one rule.
     unexplained: desired.rule.name === mark?.fields.rule,
+    limit: limitIn(current),
     replacements: [],
     edit: { wider: !grant.condition },
   };
@@ -86,6 +88,8 @@ function removalOf(
     due: mark?.fields.due !== undefined,
     unexplained: holder && isUnexplained(snapshot, old, holder),
     match: mark?.fields.match,
+    joinedAt: joinedAt(old),
+    limit: limitIn(old),
     heir,
     moved: moved !== undefined,
     doubt: related.doubtAbout(old, lead),

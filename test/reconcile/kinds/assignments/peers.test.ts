@@ -24,6 +24,11 @@ it('a mark names each rule that gives its role once, however that is capitalised
   expect(peers(all)).toBe(digests('a*'));
 });
 
+it('a mark names the rules whose role may be its own under a GUID', () => {
+  const byGuid = rule('a', { grants: [grant('7f951dda-4ed3-4680-a7ca-43fe172d538d')] });
+  expect(peers([byGuid, rule('*')])).toBe(digests('a*'));
+});
+
 const LONG = 'abcdefghi*jklmnopqr';
 it.each([
   ['none, if it was only removed', 'a*b', 'ab', ''],

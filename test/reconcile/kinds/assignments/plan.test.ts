@@ -38,7 +38,7 @@ describe('what is lacking', () => {
     const assignment = { name: '', scope: VAULT, principal: 'p-a', role: 'g-reader', condition: 'c' };
     expect(steps).toMatchObject([{ stage: 'grant', key: tripleOf(ours()), holder: a, change, detail: { assignment } }]);
     expect(steps[0].detail.assignment.description).toBe(
-      ours({ mark: { match: matchDigest(rule()), condition: conditionDigest('c'), peers: nameDigest('web') } })
+      ours({ mark: { condition: conditionDigest('c'), match: matchDigest(rule()), peers: nameDigest('web') } })
         .description,
     );
     expect([steps[0].needs, steps[0].detail.assignment.delegatedTo, findings, unchanged]).toEqual([
@@ -152,6 +152,7 @@ describe('what is there', () => {
   it.each([
     ["it is the first release's", ours({ mark: RELEASED }), {}, 'out of date'],
     ['the rule looks at other tags', ours({ mark: { tags: 'env' } }), {}, 'out of date'],
+    ['it records a limit that its rule has given up', ours({ mark: { limit: '0' } }), {}, 'out of date'],
     ['it names no peers', ours({ mark: { peers: undefined } }), {}, 'out of date'],
     ['it records another condition', ours({ mark: { condition: 'x' } }), {}, 'out of date'],
     ['it was let go, and is desired again', ours({ mark: { due: 'x' } }), {}, 'out of date'],
@@ -247,12 +248,12 @@ describe('what the plan tells the run', () => {
   it.each([
     ['living holders', [ours(), ofB(), ofB({ role: 'g-writer' })], { web: [a.key, b.key] }, []],
     ['a rule that is gone', [ours({ mark: { rule: 'old' } })], { old: [a.key] }, []],
-    ['one that its rule no longer matches', [ours({ mark: { rule: 'db' } })], {}, []],
+    ['one that its rule no longer matches', [ours({ mark: { rule: 'db' } })], { db: [] }, []],
     ['a mark with no rule', [ours({ mark: { rule: undefined } })], { '': [a.key] }, []],
     [
       'the dead, the nameless and the foreign',
       [ours({ principal: 'p-x' }), ofB({ mark: { resource: '' } }), ours({ owner: 'x' })],
-      {},
+      { web: [] },
       [],
     ],
     [
@@ -305,7 +306,12 @@ describe('what the plan tells the run', () => {
   it('of the rules that are gone, and that its marks name', () => {
     const named = [`${nameDigest('web')} x`, 'x y', undefined];
     const all = named.map((peers, role) => ours({ role: `${role}`, mark: { peers } }));
-    expect(planned(all).holders.get('web').outlived).toEqual(['x', 'y', '*']);
+    expect(planned(all).holders.get('web').peers).toEqual(['x', 'y', '*']);
+  });
+
+  it('of all that the marks of a rule that is gone name', () => {
+    const all = [ours({ mark: { rule: 'old', peers: nameDigest('web') } })];
+    expect(planned(all).holders.get('old').peers).toEqual([nameDigest('web')]);
   });
 
   it('of places that it could not list', () => {
@@ -337,13 +343,4 @@ it('a grant that two sharers desire is made for the first, and names the second'
   expect(planned([], { listed, rules: [rule(), rule('more')] }).steps).toMatchObject([
     { holder: listed[0], sharers: [listed[1], listed[1]] },
   ]);
-});
-
-it.each([
-  ['keeps how its holder came to the rule', 'WEB', ['earlier', 'then']],
-  ['says that it has come from another', 'old', [matchDigest(rule()), new Date(NOW).toISOString()]],
-])('an update %s', (_, name, expected) => {
-  const [{ detail }] = planned([ours({ mark: { rule: name, match: 'earlier', joined: 'then' } })]).steps;
-  const { match, joined } = readMark(detail.assignment.description).fields;
-  expect([match, joined]).toEqual(expected);
 });
