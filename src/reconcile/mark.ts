@@ -4,7 +4,7 @@ import { escape, unescape } from 'node:querystring';
 import { v5 } from 'uuid';
 import { oncePer } from '../once.ts';
 import { tagKeysOf } from '../policy/match.ts';
-import type { Candidate, Rule } from '../policy/model.ts';
+import type { Candidate, Policy, Rule } from '../policy/model.ts';
 import { foldTag } from '../policy/tags.ts';
 
 const NAMESPACE = '6f0c1b52-7d3e-4a8f-9c41-5e2b8d7a0f63';
@@ -76,6 +76,12 @@ export function basisIn({ fields: { tags, values } }: Mark): Basis | undefined {
 export function sameBasis(a: Basis | undefined, b: Basis | undefined): boolean {
   return a?.tags === b?.tags && a?.values === b?.values;
 }
+
+/** A rule's own `maxRevoke` is marked if it is below the policy's, so that it outlasts the rule's name. */
+export const limitOf = (policy: Policy, { maxRevoke = Infinity }: Rule): string | undefined =>
+  maxRevoke < policy.maxRevoke ? String(maxRevoke) : undefined;
+
+export const limitIn = ({ limit }: { limit?: string } = {}): number | undefined => (limit ? Number(limit) : undefined);
 
 export function isRetagged({ tags, values }: Basis, resource: Candidate): boolean {
   return valuesOf(tags === '' ? [] : tags.split(',').map((key) => unescape(key)), resource) !== values;

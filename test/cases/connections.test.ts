@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { cluster, useDevOps } from '../rigs/devops.ts';
 import { SUB, SUB2 } from '../rigs/tenant.ts';
-import { codes, finding, HOUR, rule, useEstate } from './estate.ts';
+import { codes, finding, HOUR, PULL, rule, useEstate } from './estate.ts';
 
 const { tenant, sim, app, policy, establish, retag, followRemedy, approve } = useEstate();
 const { rule: connect, connections } = useDevOps(tenant, app);
@@ -113,6 +113,39 @@ describe.each([2, 40])('among %i subscriptions', (size) => {
     for (const { id } of shops.slice(0, count)) change(id);
     expect([(await app.sweep()).status, connections().length]).toEqual(['succeeded', 3 - count]);
   });
+});
+
+describe('a cluster with a grant and a connection', () => {
+  async function move(count: number) {
+    const both = { ...connect({}, { in: `${SUB}/resourceGroups/web-*` }), grant: { ...PULL, identity: 'kubelet' } };
+    policy({ maxRevoke: 1, rules: [both] });
+    await establish();
+    for (const { id } of shops.slice(0, count)) sim.move(id, `${SUB}/resourceGroups/parked`);
+    return app.sweep();
+  }
+  const left = () => [sim.assignments().length, connections().length];
+
+  test('counts once when it moves', async () =>
+    expect([(await move(1)).status, left()]).toEqual(['succeeded', [2, 2]]));
+
+  test('keeps both while its move is held, and loses both by the remedy', async () => {
+    const hold = finding(await move(2), 'BrakeHeld');
+    await app.deliver();
+    app.skip(2 * HOUR);
+    await app.sweep();
+    expect(left()).toEqual([3, 3]);
+    await followRemedy(hold);
+    expect([(await app.sweep()).status, left()]).toEqual(['succeeded', [1, 1]]);
+  });
+});
+
+test("a renamed rule's own maxRevoke still guards its connections", async () => {
+  policy({ rules: [{ ...connect(), maxRevoke: 0 }] });
+  await establish();
+  policy({ rules: [{ ...connect(), name: 'renamed', maxRevoke: 0 }] });
+  retag(shops);
+  await app.deliver();
+  expect(connections()).toHaveLength(3);
 });
 
 describe("another rule's mistyped project", () => {

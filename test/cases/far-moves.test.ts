@@ -184,6 +184,17 @@ describe('when a subscription outside `scopes` is in trouble', () => {
     expect([(await app.sweep()).status, holders(web)]).toEqual(['succeeded', 0]);
   });
 
+  test('deletions leave retags their allowance if it is only slow', async () => {
+    const web = await fleetOf(4);
+    for (const { id } of web.slice(0, 2)) sim.delete(id);
+    app.takeEvents();
+    sim.intercept((request, next) => (outside(request) ? sleep(1500).then(next) : next()));
+    await app.sweep();
+    retag(web.slice(2));
+    await app.deliver();
+    expect(holders(web)).toBe(0);
+  });
+
   test('one move among deletions needs no approval once it answers', async () => {
     const web = await fleetOf(4);
     const mend = sim.fault({ path: outside, ...UNAVAILABLE });

@@ -15,8 +15,22 @@ import {
   useEstate,
 } from './estate.ts';
 
-const { sim, app, rules, machines, establish, fleet, holding, held, retag, touch, deletions, apply, followRemedy } =
-  useEstate();
+const {
+  sim,
+  app,
+  policy,
+  rules,
+  machines,
+  establish,
+  fleet,
+  holding,
+  held,
+  retag,
+  touch,
+  deletions,
+  apply,
+  followRemedy,
+} = useEstate();
 const renamed = (match) => ({ ...rule('web', BOTH, match), name: 'frontend' });
 
 describe('a rule that is renamed and mistyped at once', () => {
@@ -129,6 +143,16 @@ describe("a rule's own low maxRevoke outlasts its name", () => {
     const { status, counts } = await app.sweep();
     expect([status, counts.held > 0, deletions()]).toEqual(['failed', true, []]);
     expect(sim.assignments().filter(({ condition }) => condition?.includes('wbe'))).toEqual([]);
+  });
+
+  test('without giving each removed rule an allowance of its own', async () => {
+    const teams = (...team) =>
+      policy({ maxRevoke: 2, rules: [{ ...rule('${each.team}'), each: { team }, maxRevoke: 1 }] });
+    teams('a', 'b', 'c', 'd');
+    const dropped = ['b', 'c', 'd'].flatMap((team) => machines(1, team));
+    await establish();
+    teams('a');
+    expect([(await apply()).code, holding(dropped)]).toEqual([1, 3]);
   });
 
   test('though it was set after the grants were made', async () => {

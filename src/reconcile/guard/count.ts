@@ -25,7 +25,8 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
       grantedAt,
       cutShort,
       limit: own ?? policy.maxRevoke,
-      own: own !== undefined,
+      // Rules that are removed together must not each have an allowance.
+      own: own !== undefined && (present !== undefined || cause !== 'policy'),
       match: present && matchDigest(present),
       free,
       edited: !present || match !== matchDigest(present),

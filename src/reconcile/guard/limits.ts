@@ -16,8 +16,11 @@ export const SHARED = '';
 
 const allowanceOf = ({ own, rule }: Losses): string => (own ? rule : SHARED);
 
-/** What missing resources draw is kept apart. Most were simply deleted, so it can make a changed one wait, but not need approval. */
+/** What missing resources draw is kept apart. Most were simply deleted, so it only makes a changed one wait. */
 const ofMissing = (allowance: string): string => `${allowance}?`;
+
+/** How much of an allowance missing resources may use without waiting for a slow subscription. Retags need the rest. */
+const HASTY_SHARE = 1 / 4;
 
 export const drawsOn = (losses: Losses): string =>
   losses.cause === 'missing' ? ofMissing(allowanceOf(losses)) : allowanceOf(losses);
@@ -52,11 +55,12 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
     const over = (counted: Losses[], earlier: string[]): boolean => countWith(counted, earlier) > limit;
     const tooMany = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
     const unsearched = `they may have moved to a subscription that could not be searched, and then ${tooMany}`;
-    const withMissing = over(changed, perhaps)
-      ? hold(`${tooMany}, counting missing ones that may have moved`, false)
-      : GO;
-    const onChanged = over(changed, surely) ? hold(tooMany) : withMissing;
-    const onMissing = over(group, perhaps) ? hold(unsearched, !group.some(({ cutShort }) => cutShort)) : GO;
+    const waits = hold(`${tooMany} if the missing ones have moved, so they wait out the hour`, false);
+    const onChanged = over(changed, surely) ? hold(tooMany) : over(changed, perhaps) ? waits : GO;
+    const missing = group.filter(({ cause }) => cause === 'missing');
+    const hasty = missing.some(({ cutShort }) => cutShort);
+    const tooHasty = hasty && countWith(missing, recent(ofMissing(allowance))) > Math.ceil(limit * HASTY_SHARE);
+    const onMissing = tooHasty || over(group, perhaps) ? hold(unsearched, !hasty) : GO;
     for (const each of group) decisions.set(each, each.cause === 'missing' ? onMissing : onChanged);
   }
   return decisions;

@@ -31,7 +31,7 @@ export interface Loss {
   /** The digest of the `match` under which it was granted. */
   match?: string;
   grantedAt?: number;
-  /** See `Removal`. */
+  /** See `limitOf`. */
   limit?: number;
   /** It is missing, and could only be where we may not look. It needs no allowance. */
   free?: boolean;

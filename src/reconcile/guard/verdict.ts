@@ -92,8 +92,9 @@ function lossOf(
   cause: Braked,
   found: ResourceId,
 ): Loss {
-  // Only the old id leads to what has no principal, or to a resource outside `scopes`.
-  const holder = !principal || snapshot.within(found.id) === 'no' ? { ...found, ...resource } : found;
+  // Only the old id leads to a cluster's connection, or to a resource outside `scopes`.
+  const holder =
+    found.type === 'managedCluster' || snapshot.within(found.id) === 'no' ? { ...found, ...resource } : found;
   return {
     rule: change.rule ?? '',
     cause,

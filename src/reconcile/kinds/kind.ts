@@ -34,7 +34,7 @@ export interface Removal extends Lead {
   /** The digest of the `match` under which its holder came to the rule, and when. */
   match?: string;
   joinedAt?: number;
-  /** The rule's own `maxRevoke`, if that was below the policy's. It outlasts the rule's name. */
+  /** See `limitOf`. */
   limit?: number;
   /** It was let go before, but Azure refused to delete it. */
   due?: boolean;

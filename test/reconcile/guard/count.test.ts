@@ -23,9 +23,14 @@ it.each([
   ['of the policy, if that is no higher', [], [20], { limit: 20, own: false }],
   ['of the policy, if the rule has given up its own', [rule()], [3], { limit: 20, own: false }],
 ])('the allowance is the one %s', (_, rules, limits, allowance) => {
-  const held = limits.map((limit) => loss(a, { limit, changes: [] }));
+  const held = limits.map((limit) => loss(a, { cause: 'resource', limit, changes: [] }));
   expect(lossesOf(policyOf({ rules }), held, 10)).toMatchObject([allowance]);
 });
+
+it('removed rules share the allowance, whatever their marks record', () =>
+  expect(lossesOf(policyOf({ rules: [] }), [loss(a, { limit: 3, changes: [] })], 10)).toMatchObject([
+    { limit: 3, own: false },
+  ]));
 
 it('names no place for a loss that has none', () =>
   expect(lossesOf(policyOf(), [loss(a, { place: undefined, changes: [] })], 10)[0].places).toEqual([]));

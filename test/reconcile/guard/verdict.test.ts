@@ -309,6 +309,8 @@ it.each([
 it('a typo in what may be its rule needs a person', () =>
   expect(verdict(edited, { typo: 'it has wbe' }).loss.needsApproval).toBe('it has wbe'));
 
+const movedCluster = cluster('a', { group: `${SUB}/resourceGroups/moved` });
+
 it.each([
   ['under its new id', { listed: [moved] }, { heir: moved }, { holder: { key: moved.key }, formerKey: a.key }],
   [
@@ -324,10 +326,10 @@ it.each([
     { match: 'm', grantedAt: 5, limit: 2 },
   ],
   [
-    'under its old id, if it has no principal',
-    { listed: [moved] },
-    { heir: moved, moved: true, principal: undefined },
-    { holder: { key: a.key } },
+    'under its old id, if it is a cluster',
+    { listed: [movedCluster] },
+    { resource: k, heir: movedCluster, moved: true, principal: undefined },
+    { holder: { key: k.key } },
   ],
   ['by its principal', edited, {}, { identity: 'p-a' }],
   [

@@ -1,14 +1,11 @@
 /** What a mark says of how its grant came about, so that the brake can judge a later edit of the policy. Pure. */
 import { keyOf } from '../../../azure/ids.ts';
 import type { Policy, Rule } from '../../../policy/model.ts';
-import { matchDigest, type Mark } from '../../mark.ts';
+import { limitOf, matchDigest, type Mark } from '../../mark.ts';
 import type { Snapshot } from '../../observe/snapshot.ts';
 import { besideOf, type DesiredGrant } from './desired.ts';
 import type { CurrentAssignment, Fields } from './ownership.ts';
 import { peersOf } from './peers.ts';
-
-const limitOf = (policy: Policy, { maxRevoke = Infinity }: Rule): string | undefined =>
-  maxRevoke < policy.maxRevoke ? String(maxRevoke) : undefined;
 
 /** For the mark. A grant that was there before it came to this rule, as an adopted one was, says when it `joined`. */
 export function lineageOf({ policy, now }: Snapshot, desired: DesiredGrant, current?: CurrentAssignment): Fields {
@@ -30,6 +27,3 @@ export const hasLineage = (policy: Policy, rule: Rule, { fields }: Mark): boolea
 
 export const joinedAt = ({ mark, createdAt }: CurrentAssignment): number =>
   Date.parse(mark?.fields.joined ?? '') || createdAt;
-
-export const limitIn = ({ mark }: CurrentAssignment): number | undefined =>
-  mark?.fields.limit ? Number(mark.fields.limit) : undefined;

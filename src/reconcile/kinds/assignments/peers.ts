@@ -14,15 +14,20 @@ const ownDigest = oncePer(({ name }: Rule): string => nameDigest(name));
 
 const digestsByRole = oncePer<Policy, Map<string, string[]>>(() => new Map());
 
-/** Without Azure, a role's GUID cannot be told from another's name. */
-const mayBeSame = (a: string, b: string): boolean => keyOf(a) === keyOf(b) || GUID.test(a) !== GUID.test(b);
+/** Without Azure, a role's GUID cannot be told from another's name. So those rules are peers too, if all have room. */
+function digestsFor({ rules }: Policy, role: string): string[] {
+  const giving = (test: (other: string) => boolean): string[] =>
+    rules
+      .filter(({ grants }) => grants.some((each) => keyOf(each.role) === keyOf(role) || test(each.role)))
+      .map(ownDigest);
+  const perhaps = giving((other) => GUID.test(other) !== GUID.test(role));
+  return perhaps.length <= REACH + 1 ? perhaps : giving(() => false);
+}
 
 /** For the mark. Its own rule is among them, and shows on which side the others stand. */
 export function peersOf(policy: Policy, rule: Rule, { role }: Grant): string {
   const known = digestsByRole(policy);
-  const all =
-    known.get(role) ??
-    policy.rules.filter(({ grants }) => grants.some((each) => mayBeSame(each.role, role))).map(ownDigest);
+  const all = known.get(role) ?? digestsFor(policy, role);
   known.set(role, all);
   const at = all.indexOf(ownDigest(rule));
   return all.slice(Math.max(at - REACH, 0), at + REACH + 1).join(' ');

@@ -2,7 +2,7 @@
 import { keyOf, rootOf } from '../../../azure/ids.ts';
 import { isLiving } from '../../../azure/resources.ts';
 import { ruleNamed } from '../../../policy/match.ts';
-import { basisIn, digest, readMark } from '../../mark.ts';
+import { basisIn, digest, limitIn, readMark } from '../../mark.ts';
 import { hasPrincipal, type Snapshot } from '../../observe/snapshot.ts';
 import type { Removal, Replacement, Step } from '../kind.ts';
 import type { Current } from './current.ts';
@@ -10,7 +10,7 @@ import type { DesiredGrant } from './desired.ts';
 import { changeOf, conditionDigest, type Detail } from './detail.ts';
 import { isUnexplained } from './former.ts';
 import { leadOf } from './leads.ts';
-import { joinedAt, limitIn } from './lineage.ts';
+import { joinedAt } from './lineage.ts';
 import { describe, type CurrentAssignment } from './ownership.ts';
 import { renameTest, typoTest } from './renames.ts';
 import { contains, Successors, type Lacking } from './successors.ts';
@@ -43,7 +43,7 @@ export function conditionRemoval(
     basis: mark && (current.resource?.key === resource.key || passesOn) ? basisIn(mark) : undefined,
     // A change of the holder changes no condition of one rule.
     unexplained: desired.rule.name === mark?.fields.rule,
-    limit: limitIn(current),
+    limit: limitIn(mark?.fields),
     replacements: [],
     edit: { wider: !grant.condition },
   };
@@ -89,7 +89,7 @@ function removalOf(
     unexplained: holder && isUnexplained(snapshot, old, holder),
     match: mark?.fields.match,
     joinedAt: joinedAt(old),
-    limit: limitIn(old),
+    limit: limitIn(mark?.fields),
     heir,
     moved: moved !== undefined,
     doubt: related.doubtAbout(old, lead),

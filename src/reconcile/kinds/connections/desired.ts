@@ -4,7 +4,7 @@ import type { Rule, ServiceConnection, Template } from '../../../policy/model.ts
 import { fill } from '../../../policy/placeholders.ts';
 import { UserError } from '../../../user-error.ts';
 import type { Finding } from '../../change.ts';
-import { basisOf, type Basis } from '../../mark.ts';
+import { basisOf, limitOf, type Basis } from '../../mark.ts';
 import type { Snapshot } from '../../observe/snapshot.ts';
 
 /** One rule's connection to one cluster, with its placeholders filled in. */
@@ -12,6 +12,7 @@ export interface DesiredConnection {
   cluster: Resource;
   rule: string;
   basis: Basis;
+  limit?: string;
   connection: ServiceConnection;
   /** As the policy spells it. */
   project: string;
@@ -43,13 +44,19 @@ export function secretsOf(auth: ServiceConnection['auth']): Record<string, Templ
   return auth.type === 'kubeconfig' ? { kubeconfig: auth.kubeconfig } : {};
 }
 
-function connectionOf(cluster: Resource, rule: Rule, connection: ServiceConnection): DesiredConnection {
+function connectionOf(
+  { policy }: Snapshot,
+  cluster: Resource,
+  rule: Rule,
+  connection: ServiceConnection,
+): DesiredConnection {
   const { auth } = connection;
   const filled = (template: Template): string => fill(template, cluster, rule);
   return {
     cluster,
     rule: rule.name,
     basis: basisOf(rule, cluster),
+    limit: limitOf(policy, rule),
     connection,
     project: projectUrl(connection),
     name: filled(connection.name),
@@ -65,7 +72,8 @@ export function desiredIn(snapshot: Snapshot, resources: Resource[]): Desired {
     if (undecided.length > 0) desired.unsure.add(cluster.key);
     for (const rule of matched) {
       try {
-        if (rule.serviceConnection) desired.connections.push(connectionOf(cluster, rule, rule.serviceConnection));
+        if (rule.serviceConnection)
+          desired.connections.push(connectionOf(snapshot, cluster, rule, rule.serviceConnection));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         desired.unmade.push({ cluster, rule: rule.name });

@@ -10,6 +10,7 @@ export interface OurConnection {
   cluster: ResourceId;
   rule?: string;
   basis?: Basis;
+  limit?: string;
   createdAt: number;
   /** In the order of the rule's secrets. */
   versions: string[];
@@ -32,6 +33,7 @@ export function describe(
     secrets: versions.join(' ') || undefined,
     context: desired.context,
     ...desired.basis,
+    limit: desired.limit,
   });
 }
 
@@ -39,8 +41,17 @@ export function describe(
 export function oursIn(owner: string, project: Project, endpoint: Endpoint): OurConnection | undefined {
   const mark = readMark(endpoint.description);
   if (mark?.owner !== owner || mark.newer || mark.fields.project !== project.id) return undefined;
-  const { resource = '', rule, created = '', secrets, context } = mark.fields;
+  const { resource = '', rule, created = '', secrets, context, limit } = mark.fields;
   const [cluster, createdAt] = [tryResourceId(resource), Date.parse(created)];
   if (typeof cluster === 'string' || cluster.type !== 'managedCluster' || Number.isNaN(createdAt)) return undefined;
-  return { endpoint, cluster, rule, basis: basisIn(mark), createdAt, versions: secrets?.split(' ') ?? [], context };
+  return {
+    endpoint,
+    cluster,
+    rule,
+    basis: basisIn(mark),
+    limit,
+    createdAt,
+    versions: secrets?.split(' ') ?? [],
+    context,
+  };
 }

@@ -50,7 +50,8 @@ function driftOf(
 ): string[] {
   const differing = new Set(differences(ours.endpoint, settings));
   if (ours.context !== desired.context) differing.add('clusterContext');
-  if (ours.rule !== desired.rule || !sameBasis(ours.basis, desired.basis)) differing.add('its mark');
+  if (ours.rule !== desired.rule || ours.limit !== desired.limit || !sameBasis(ours.basis, desired.basis))
+    differing.add('its mark');
   const rotated = Object.values(desired.secrets).filter((url, index) => {
     const current = versions.get(url);
     return Array.isArray(current) && !current.includes(ours.versions[index] ?? '');

@@ -1,6 +1,7 @@
 /** Describes, for the guard, each connection that would be taken from its cluster. Pure. */
 import { keyOf } from '../../../azure/ids.ts';
 import { isLiving, type Resource } from '../../../azure/resources.ts';
+import { limitIn } from '../../mark.ts';
 import type { Lead } from '../../observe/leads.ts';
 import { homeOf, type Snapshot } from '../../observe/snapshot.ts';
 import { TENANT } from '../../request.ts';
@@ -60,6 +61,7 @@ export function removalOf(snapshot: Snapshot, { unsure }: Current, project: stri
     label: `Service connection ${endpoint.name}`,
     createdAt,
     basis,
+    limit: limitIn(ours),
     replacements: [],
     doubt: known ? undefined : 'it is not fully known which connections the cluster should have',
   };

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { hasLineage, joinedAt, limitIn, lineageOf } from '../../../../src/reconcile/kinds/assignments/lineage.ts';
-import { matchDigest, nameDigest } from '../../../../src/reconcile/mark.ts';
+import { hasLineage, joinedAt, lineageOf } from '../../../../src/reconcile/kinds/assignments/lineage.ts';
+import { limitIn, matchDigest, nameDigest } from '../../../../src/reconcile/mark.ts';
 import { grant, NOW, policyOf, rule } from '../../builder.ts';
 
 const earlier = { match: 'earlier', joined: 'then', beside: 'before' };
@@ -34,7 +34,7 @@ it.each([
 ])("a rule's own maxRevoke of %i is marked as %s", (maxRevoke, limit) => {
   const own = rule('web', { maxRevoke });
   const isCurrent = (fields) => hasLineage(policyOf(), own, { fields });
-  expect([lineage(undefined, own).limit, limitIn(marked({ limit }))]).toEqual([limit, limit && maxRevoke]);
+  expect([lineage(undefined, own).limit, limitIn({ limit })]).toEqual([limit, limit && maxRevoke]);
   expect([{ peers: '', limit }, { limit }, { peers: '', limit: '7' }].map(isCurrent)).toEqual([true, false, false]);
 });
 
@@ -43,5 +43,5 @@ it.each([
   ['else when it was granted', marked({}), 5],
   ['also without a mark', { createdAt: 5 }, 5],
 ])('a holder joined %s', (_, assignment, at) =>
-  expect([joinedAt(assignment), limitIn(assignment)]).toEqual([at, undefined]),
+  expect([joinedAt(assignment), limitIn(assignment.mark?.fields)]).toEqual([at, undefined]),
 );

@@ -24,9 +24,12 @@ it('a mark names each rule that gives its role once, however that is capitalised
   expect(peers(all)).toBe(digests('a*'));
 });
 
-it('a mark names the rules whose role may be its own under a GUID', () => {
-  const byGuid = rule('a', { grants: [grant('7f951dda-4ed3-4680-a7ca-43fe172d538d')] });
-  expect(peers([byGuid, rule('*')])).toBe(digests('a*'));
+it.each([
+  ['if all have room', 'abcdefg', 'abcdefg*z'],
+  ['and none of them if not', 'abcdefgh', '*z'],
+])('a mark names the rules whose role may be its own under a GUID, %s', (_, letters, named) => {
+  const grants = [grant('7f951dda-4ed3-4680-a7ca-43fe172d538d')];
+  expect(peers([...letters.split('').map((name) => rule(name, { grants })), ...rules('*z')])).toBe(digests(named));
 });
 
 const LONG = 'abcdefghi*jklmnopqr';

@@ -20,6 +20,13 @@ describe('a desired connection', () => {
     ['has another context', [endpoint()], config, 'update', saying('clusterContext')],
     ['had a context', [endpoint({ mark: { context: 'admin' } })], {}, 'update', 'it differs in clusterContext'],
     ["has another rule's mark", [endpoint({ mark: { rule: 'old' } })], {}, 'update', 'it differs in its mark'],
+    [
+      'records a limit that its rule has given up',
+      [endpoint({ mark: { limit: '0' } })],
+      {},
+      'update',
+      'it differs in its mark',
+    ],
     ["has the first release's mark", [endpoint({ mark: { tags: undefined } })], {}, 'update', 'it differs in its mark'],
     ['has a rotated secret', [endpoint()], { secrets: { [CERT]: ['c2'] } }, 'update', `${CERT} has another version`],
     ['records no version', [endpoint({ mark: { secrets: 't1' } })], {}, 'update', saying(CERT)],
