@@ -16,7 +16,9 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
     const { holder, identity, place, formerKey, match, changes } = loss;
     const present = ruleNamed(policy, rule);
     const marked = loss.limit !== undefined && loss.limit < policy.maxRevoke ? loss.limit : undefined;
-    const own = present ? present.maxRevoke : marked;
+    // Rules that are removed together must not each have an allowance.
+    const removed = !present && cause === 'policy';
+    const own = present || removed ? present?.maxRevoke : marked;
     return {
       rule,
       cause,
@@ -25,8 +27,8 @@ export function lossesOf(policy: Policy, held: Guarded<Step>['held'], listed: nu
       grantedAt,
       cutShort,
       limit: own ?? policy.maxRevoke,
-      // Rules that are removed together must not each have an allowance.
-      own: own !== undefined && (present !== undefined || cause !== 'policy'),
+      own: own !== undefined,
+      formerLimit: removed ? marked : undefined,
       match: present && matchDigest(present),
       free,
       edited: !present || match !== matchDigest(present),

@@ -11,6 +11,8 @@ export type Decision = { is: 'go' | 'wait' } | { is: 'hold'; reason: string; las
 const GO: Decision = { is: 'go' };
 const hold = (reason: string, lasting = true): Decision => ({ is: 'hold', reason, lasting });
 
+const moreThan = (limit: number): string => `more than ${limit} resources (maxRevoke) would lose access`;
+
 /** The name of the allowance that rules without a `maxRevoke` of their own share. No rule can have it. */
 export const SHARED = '';
 
@@ -53,7 +55,7 @@ export function decideChanged(losses: Losses[], recent: (allowance: string) => s
     const changed = group.filter(({ cause }) => cause !== 'missing');
     const [surely, perhaps] = [recent(allowance), [allowance, ofMissing(allowance)].flatMap(recent)];
     const over = (counted: Losses[], earlier: string[]): boolean => countWith(counted, earlier) > limit;
-    const tooMany = `more than ${limit} resources (maxRevoke) would lose access within an hour`;
+    const tooMany = `${moreThan(limit)} within an hour`;
     const unsearched = `they may have moved to a subscription that could not be searched, and then ${tooMany}`;
     const waits = hold(`${tooMany} if the missing ones have moved, so they wait out the hour`, false);
     const onChanged = over(changed, surely) ? hold(tooMany) : over(changed, perhaps) ? waits : GO;
@@ -100,10 +102,10 @@ function sharesOf(count: RuleCount, countedAt: number | undefined): { unmatched:
 }
 
 function decideRule(losses: Losses, { census, countedAt }: Counted, seen: number, unread: number): Decision {
-  const { rule, limit, needsApproval } = losses;
-  const tooMany = `more than ${limit} resources (maxRevoke) would lose access`;
+  const { rule, limit, formerLimit = Infinity, resources, needsApproval } = losses;
   if (needsApproval) return hold(needsApproval);
-  if (seen > limit) return hold(tooMany);
+  if (resources > formerLimit) return hold(moreThan(formerLimit));
+  if (seen > limit) return hold(moreThan(limit));
   if (!census) return { is: 'wait' };
   if (census.blind.length > 0) return hold(`its holders in ${census.blind.join(', ')} could not be counted`, false);
   const countOfRule = (name: string): RuleCount => census.rules.find((each) => each.rule === name) ?? NONE;
@@ -121,7 +123,10 @@ function decideRule(losses: Losses, { census, countedAt }: Counted, seen: number
   };
   const [surely, perhaps] = [overHalf(0), overHalf(count.unread)];
   if (surely) return hold(surely);
-  if (seen + unread > limit) return hold(`${tooMany}, counting ${unread} that could not be judged yet`, false);
+  const unsure = (most: number, more: number): Decision =>
+    hold(`${moreThan(most)}, counting ${more} that could not be judged yet`, false);
+  if (resources + count.unread > formerLimit) return unsure(formerLimit, count.unread);
+  if (seen + unread > limit) return unsure(limit, unread);
   return perhaps ? hold(`${perhaps}, and ${count.unread} more could not be judged yet`, false) : GO;
 }
 
@@ -133,8 +138,9 @@ export function decideEdited(losses: Losses[], counted: Counted): Map<Losses, De
     const rules = new Set(group.map(({ rule }) => rule));
     const shared = allowance === SHARED;
     const earlier = cleared.filter(({ cause, rule }) => cause === 'policy' && (shared || rules.has(rule)));
+    // What its own limit holds uses none of the shared allowance.
     const seen = countOf(
-      group,
+      group.filter(({ resources, formerLimit = Infinity }) => resources <= formerLimit),
       earlier.map(({ key }) => key),
     );
     // Every holder of a rule that has been removed loses, whether or not any was seen.

@@ -49,6 +49,8 @@ export interface Losses extends Pick<Loss, 'rule' | 'cause' | 'needsApproval' | 
   limit: number;
   /** Whether the limit is the rule's own, and not the one that rules share. */
   own: boolean;
+  /** What a removed rule had of its own. It must keep to that as well. */
+  formerLimit?: number;
   /** The digest of the rule's `match`. Absent if the policy no longer has the rule. */
   match?: string;
   /** Of the earliest. */
@@ -118,6 +120,7 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
     const [first] = same;
     // The marks of a rule that is gone may differ.
     const limit = least(same.map((part) => part.limit));
+    const formerLimits = same.flatMap((part) => part.formerLimit ?? []);
     const free = same.every((part) => part.free) || undefined;
     const cutShort = same.some((part) => part.cutShort) || undefined;
     // All that may be cleared, or looked for again, must be named.
@@ -135,6 +138,7 @@ export function mergeLosses(parts: Losses[], listed: number, disjoint: boolean):
       grantedAt: least(same.map(({ grantedAt = 0 }) => grantedAt)),
       limit,
       own: same.some(({ own }) => own),
+      formerLimit: formerLimits.length > 0 ? least(formerLimits) : undefined,
       edited: same.some((part) => part.edited),
       formerKeys: distinct(same.flatMap((part) => part.formerKeys ?? [])).slice(0, KEYS_KEPT),
       witnesses: same.flatMap((part) => part.witnesses ?? []).slice(0, WITNESSES),

@@ -27,10 +27,13 @@ it.each([
   expect(lossesOf(policyOf({ rules }), held, 10)).toMatchObject([allowance]);
 });
 
-it('removed rules share the allowance, whatever their marks record', () =>
-  expect(lossesOf(policyOf({ rules: [] }), [loss(a, { limit: 3, changes: [] })], 10)).toMatchObject([
-    { limit: 3, own: false },
-  ]));
+it.each([
+  [[5, undefined, 3], 3],
+  [[undefined], undefined],
+])('a removed rule whose marks record %j shares the allowance, and keeps to %s', (limits, formerLimit) => {
+  const held = limits.map((limit) => loss(a, { limit, changes: [] }));
+  expect(lossesOf(policyOf({ rules: [] }), held, 10)).toMatchObject([{ limit: 20, own: false, formerLimit }]);
+});
 
 it('names no place for a loss that has none', () =>
   expect(lossesOf(policyOf(), [loss(a, { place: undefined, changes: [] })], 10)[0].places).toEqual([]));

@@ -127,6 +127,11 @@ describe('losses from an edit', () => {
     ['the same, for an own allowance', [losses(1, own(5))], unread('db', { present: false }), [GO]],
     ['a blind spot', [losses(1)], blind, [held(`${SUB2}, the run could not be counted`, false)]],
     ['two rules that share the allowance', [losses(11), db(10)], web(), [over, over]],
+    ['a removed rule within its former limit', [losses(3, { formerLimit: 3 }), db(17)], web(), [GO, GO]],
+    ['and past the shared one', [losses(3, { formerLimit: 3 }), db(18)], web(), [over, over]],
+    ['past its former limit', [losses(4, { formerLimit: 3 }), db(20)], web(), [held('more than 3'), GO]],
+    ['at it, with the unread', [losses(1, { formerLimit: 3 })], web({ unread: 2 }), [GO]],
+    ['past it, with the unread', [losses(1, { formerLimit: 3 })], web({ unread: 3 }), [held('counting 3', false)]],
     ['a rule with its own allowance', [losses(21), db(50, own(50))], web(), [over, GO]],
     ['other resources, under another rule', [losses(1, shared), db(2)], web(), [held('shared'), GO]],
     [

@@ -11,6 +11,9 @@ import type { Holders, Plan } from '../kind.ts';
 import type { Current } from './current.ts';
 import { joinedAt } from './lineage.ts';
 
+/** We know Azure's clock only from `Date` headers, and a newcomer must not seem to have come before those who lose. */
+const CLOCK_LAG_MS = 2000;
+
 const namesIn = oncePer(({ rules }: Policy): Set<string> => new Set(rules.map(({ name }) => nameDigest(name))));
 
 export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current): Pick<Plan, 'holders' | 'remember'> {
@@ -30,7 +33,7 @@ export function holdersIn(snapshot: Snapshot, { assignments, desired }: Current)
     if (!desired.holders.get(principal)?.some((each) => !named || snapshot.rulesFor(each).matched.includes(named)))
       continue;
     // Its first grant under the rule says when it came.
-    const [known, since] = [own.cohorts.get(resource.key), joinedAt(assignment)];
+    const [known, since] = [own.cohorts.get(resource.key), joinedAt(assignment, CLOCK_LAG_MS)];
     if (match === undefined) own.cohorts.set(resource.key, undefined);
     else if (!own.cohorts.has(resource.key) || (known && since < known.since))
       own.cohorts.set(resource.key, cohortOf(match, since, snapshot.now));

@@ -25,5 +25,5 @@ export function lineageOf({ policy, now }: Snapshot, desired: DesiredGrant, curr
 export const hasLineage = (policy: Policy, rule: Rule, { fields }: Mark): boolean =>
   fields.peers !== undefined && fields.limit === limitOf(policy, rule);
 
-export const joinedAt = ({ mark, createdAt }: CurrentAssignment): number =>
-  Date.parse(mark?.fields.joined ?? '') || createdAt;
+export const joinedAt = ({ mark, createdAt }: CurrentAssignment, lagMs = 0): number =>
+  Date.parse(mark?.fields.joined ?? '') + lagMs || createdAt;

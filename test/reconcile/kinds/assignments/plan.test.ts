@@ -298,9 +298,9 @@ describe('what the plan tells the run', () => {
     expect([...planned(all).holders.get('web').cohorts.values()]).toEqual([cohort]);
   });
 
-  it('of when a holder came from another rule', () => {
+  it('of when a holder came from another rule, allowing for the clock', () => {
     const all = [ours({ mark: { match: 'm', joined: new Date(NOW - 5).toISOString() } })];
-    expect([...planned(all).holders.get('web').cohorts.values()]).toMatchObject([{ since: NOW - 5 }]);
+    expect([...planned(all).holders.get('web').cohorts.values()]).toMatchObject([{ since: NOW + 1995 }]);
   });
 
   it('of the rules that are gone, and that its marks name', () => {
