@@ -133,17 +133,19 @@ export class Inventory {
   }
 
   /**
-   * A cluster that shares the identity may be moving just now, so those listings are made twice:
+   * A missing machine, or a cluster that shares the identity, may be moving just now, so those listings are made twice:
    *
-   *   subscription 2 is listed      the cluster moves from 1 to 2      subscription 1 is listed
+   *   subscription 2 is listed      it moves from 1 to 2      subscription 1 is listed
    */
   private async search(areas: SearchArea[], leads: Lead[]): Promise<void> {
     for (const { principal } of leads) if (principal) this.sought.add(principal);
     const first = await this.searchOnce(areas);
-    const shared = areas.filter(({ type, optional }) => !optional && typeOf(type).sharesIdentity);
-    const failed = shared.some(({ root, type }) => first.get(listingKey(root, type))?.fault);
-    const again = !failed && distinct(shared.map(({ root }) => root)).length > 1;
-    const second = await this.searchOnce(again ? shared : []);
+    const snapshot = this.snapshot();
+    const missing = new Set(leads.flatMap((lead) => (isUnaccountedFor(snapshot, lead) ? lead.resource?.type : [])));
+    const twice = areas.filter(({ type, optional }) => !optional && (typeOf(type).sharesIdentity || missing.has(type)));
+    const failed = twice.some(({ root, type }) => first.get(listingKey(root, type))?.fault);
+    const again = !failed && distinct(twice.map(({ root }) => root)).length > 1;
+    const second = await this.searchOnce(again ? twice : []);
     for (const [key, search] of first) this.searches.set(key, joinSearches(search, second.get(key)));
   }
 
