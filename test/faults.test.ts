@@ -66,14 +66,20 @@ test('an estate of 1,000 machines converges while one request in five fails', { 
   await app.deliver();
   expectWanted();
 
-  // These events are lost, which leaves it all to one sweep.
+  // These events are lost, which leaves it all to a sweep.
   tenant.age();
   for (const id of ids.slice(0, 100)) sim.delete(id);
   for (const id of ids.slice(100, 115)) sim.retag(id, {});
   for (const id of ids.slice(0, 115)) wanted.delete(id);
   for (let number = 0; number < 50; number++) make(number);
   app.takeEvents();
-  expect(await app.sweep()).toMatchObject({ status: 'succeeded' });
+  // If a search fails at every try, the missing may have moved, and wait for a later sweep. Nothing else may fail.
+  for (let swept = await app.sweep(), left = 6; swept.status !== 'succeeded'; swept = await app.sweep(), left--) {
+    const failures = swept.findings.filter(({ level }) => level === 'failed');
+    expect(failures.filter(({ message }) => !/^The brake holds .* have moved/.test(message))).toEqual([]);
+    expect(left).toBeGreaterThan(0);
+    app.skip(3_600_000);
+  }
   expectWanted();
 
   // However often a grant was sent, it went under one name, and no change was recorded twice.
