@@ -49,8 +49,8 @@ const MUTANTS = [
   {
     without: "the limit on an edit's losses",
     file: 'src/reconcile/guard/limits.ts',
-    from: 'const { rule, limit, needsApproval } = losses;',
-    to: 'const { rule, needsApproval } = losses, limit = Infinity;',
+    from: 'const { rule, limit, formerLimit',
+    to: 'const limit = Infinity, { rule, formerLimit',
     breach: 'past the allowance of one policy',
   },
   {
@@ -77,8 +77,8 @@ const MUTANTS = [
   {
     without: 'the hold on a rule that is renamed and aimed elsewhere',
     file: 'src/reconcile/guard/limits.ts',
-    from: 'const newName = newNameOf(losses, census);',
-    to: 'const newName = undefined;',
+    from: 'newNameOf(losses, countOfRule, countedAt)',
+    to: 'undefined',
     breach: 'unapproved, its renamed rule is mistyped',
   },
   {
